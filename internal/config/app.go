@@ -15,6 +15,7 @@ type App struct {
 	Needs       []string      `yaml:"needs" doc:"Apps that must be ready first."`
 	CNI         bool          `yaml:"cni" doc:"This app is the network plugin: it runs, with what it needs, before nodes must be Ready."`
 	Timeout     time.Duration `yaml:"timeout" doc:"How long one attempt may take. Default: 10m."`
+	WaitReady   bool          `yaml:"waitReady" doc:"Whether a chart, manifests or kustomize app must be ready to be done; if false, it is done once applied. Default: true."`
 
 	Chart         string  `yaml:"chart" doc:"A chart: an oci:// reference, a name in repo, the URL of an archive, a folder or a .tgz."`
 	Repo          string  `yaml:"repo" doc:"The URL of the chart's repository."`
@@ -24,6 +25,9 @@ type App struct {
 	PlainHTTP     bool    `yaml:"plainHTTP" doc:"Reach the OCI registry without TLS."`
 	TakeOwnership bool    `yaml:"takeOwnership" doc:"Adopt objects that exist already and belong to no release or to another."`
 	CRDsOnly      bool    `yaml:"crdsOnly" doc:"Apply only the chart's CustomResourceDefinitions, and make no release."`
+	SkipCRDs      bool    `yaml:"skipCRDs" doc:"Leave out the chart's crds/ folder."`
+
+	RollbackOnFailure bool `yaml:"rollbackOnFailure" doc:"After a failed upgrade, go back to the last revision that was deployed."`
 
 	Manifests []Source `yaml:"manifests" doc:"Files, folders, URLs or other sources of objects to apply."`
 	Kustomize string   `yaml:"kustomize" doc:"A folder with a kustomization, or the URL of one."`

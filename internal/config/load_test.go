@@ -29,12 +29,14 @@ apps:
 		Nodes: []config.Node{{Name: "cp-1", Role: config.ControlPlane, Address: "192.0.2.11", Image: image}},
 	})
 	same(t, "apps", cfg.Apps, []config.App{
-		{Name: "web", Namespace: "default", Release: "web", Chart: "web", Repo: "https://charts.example.test", Timeout: 10 * time.Minute},
-		{Name: "flux", Namespace: "flux-system", Timeout: 10 * time.Minute, Flux: &config.Flux{
+		{Name: "web", Namespace: "default", Release: "web", Chart: "web", Repo: "https://charts.example.test", Timeout: 10 * time.Minute, WaitReady: true},
+		{Name: "flux", Namespace: "flux-system", Timeout: 10 * time.Minute, WaitReady: true, Flux: &config.Flux{
 			URL: "ssh://git@git.example.test/me/fleet.git", Branch: "main", Path: "clusters/home", Username: "git",
 			PrivateKey: config.Source{Path: "id"}, Registry: "ghcr.io/fluxcd",
 		}},
-		{Name: "dns", Namespace: "kube-system", Timeout: 10 * time.Minute, Wait: &config.Wait{Resource: "deployment/coredns", Namespace: "kube-system"}},
+		{Name: "dns", Namespace: "kube-system", Timeout: 10 * time.Minute, WaitReady: true, Wait: &config.Wait{
+			Resource: "deployment/coredns", Namespace: "kube-system",
+		}},
 	})
 	same(t, "position", cfg.Apps[1].Pos.String(), "bootui.yaml:11")
 }

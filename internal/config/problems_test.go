@@ -58,6 +58,8 @@ func TestEachFaultGetsOneProblem(t *testing.T) {
 		"no kind":            {app("namespace: x"), "nothing to deploy"},
 		"two kinds":          {app(chart + ", run: [x]"), "both chart and run"},
 		"values of a script": {app("run: [x], values: [{a: b}]"), "values is a setting of charts"},
+		"a script's wait":    {app("run: [x], waitReady: false"), "waitReady has no effect"},
+		"only and no CRDs":   {app(chart + ", crdsOnly: true, skipCRDs: true"), "both crdsOnly and skipCRDs"},
 		"misspelt directive": {app(chart + ", values: [{$form: x}]"), `did you mean "$from"`},
 		"list as values":     {app(chart + ", values: [[a]]"), "expected a map"},
 		"two sources":        {app("manifests: [{env: A, file: b}]"), "exactly one"},

@@ -28,6 +28,7 @@ func (l *loader) validateApp(a *App) {
 		l.reject(&a.Name, fmt.Sprintf("%q cannot be the name of an app", a.Name), "use lower-case letters, digits and dashes")
 	}
 	a.Timeout = cmp.Or(a.Timeout, DefaultTimeout)
+	a.WaitReady = a.WaitReady || !l.field(&a.WaitReady).set
 	choose(l, &a.PodSecurity, "podSecurity", Privileged, Baseline, Restricted)
 	l.checkKind(a)
 	switch a.Kind() {
@@ -57,9 +58,13 @@ func (l *loader) checkKind(a *App) {
 	case len(kinds) > 1:
 		l.reject(a, fmt.Sprintf("app %s has both %s and %s", a.Name, kinds[0], kinds[1]), "make an app of each, and order them with needs")
 	case kinds[0] != KindChart:
+		if kinds[0] != KindManifests && kinds[0] != KindKustomize && l.usable(&a.WaitReady) {
+			l.reject(&a.WaitReady, fmt.Sprintf("waitReady has no effect on %s, which is a %s app", a.Name, kinds[0]), "remove it")
+		}
 		for name, address := range map[string]any{
 			"repo": &a.Repo, "version": &a.Version, "release": &a.Release, "values": &a.Values,
 			"plainHTTP": &a.PlainHTTP, "takeOwnership": &a.TakeOwnership, "crdsOnly": &a.CRDsOnly,
+			"skipCRDs": &a.SkipCRDs, "rollbackOnFailure": &a.RollbackOnFailure,
 		} {
 			if l.usable(address) {
 				l.reject(address, fmt.Sprintf("%s is a setting of charts, and %s is a %s app", name, a.Name, kinds[0]), "remove it")
@@ -73,6 +78,9 @@ func (l *loader) validateChart(a *App) {
 	a.Release = cmp.Or(a.Release, a.Name)
 	if l.usable(&a.Name) && (len(a.Release) > maxReleaseName || !isDNSName(a.Release)) {
 		l.reject(&a.Release, fmt.Sprintf("%q cannot be the name of a Helm release", a.Release), "set release to at most 53 lower-case letters, digits and dashes")
+	}
+	if a.CRDsOnly && a.SkipCRDs {
+		l.reject(&a.SkipCRDs, "app "+a.Name+" has both crdsOnly and skipCRDs", "remove one of them")
 	}
 	for i := range a.Values {
 		a.Values[i].release = a.Release
