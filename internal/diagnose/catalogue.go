@@ -26,7 +26,7 @@ type section struct {
 // catalogue ranks the rules. The first match wins, so what bootui knows for
 // certain comes first, then root causes, then their symptoms.
 var catalogue = sync.OnceValue(func() []section {
-	return []section{
+	return slices.Concat(declared(), []section{
 		{running, runRules()},
 		{machines, machineRules()},
 		{reaching, kubeRules()},
@@ -70,8 +70,26 @@ var catalogue = sync.OnceValue(func() []section {
 		{workloads, symptomRules()},
 		{running, lastResortRules()},
 		{workloads, noticeRules()},
-	}
+	})
 })
+
+func declared() []section {
+	var sections []section
+	for _, subject := range subjects() {
+		s := section{name: subject.heading}
+		for _, page := range subject.pages {
+			for i, rule := range page.Rules {
+				rule.Code, rule.retryable = page.Code, page.Retryable
+				if i == 0 {
+					rule.Title, rule.About, rule.Remedy = page.Title, page.About, page.Fix
+				}
+				s.rules = append(s.rules, rule)
+			}
+		}
+		sections = append(sections, s)
+	}
+	return sections
+}
 
 var rules = sync.OnceValue(func() []Rule {
 	var all []Rule
@@ -99,6 +117,10 @@ type Page struct {
 	Title   string `json:"title"`
 	About   string `json:"about"`
 	Fix     string `json:"fix"`
+	// Retryable means that the same command, with the same config, may yet succeed.
+	Retryable bool `json:"retryable"`
+	// Rules recognise the problem during a run.
+	Rules []Rule `json:"-"`
 }
 
 // Pages returns the page of every code, by subject and then by code.

@@ -56,6 +56,8 @@ type Problem struct {
 	Fix string
 	// Error is the raw error.
 	Error string
+	// Retryable means that the same command, with the same config, may yet succeed.
+	Retryable bool
 }
 
 // Rule recognises one cause. Several rules may share a code, when its signs
@@ -72,6 +74,8 @@ type Rule struct {
 	Final bool
 	// Match fills in Cause, Evidence and Fix, or returns nil.
 	Match Matcher
+
+	retryable bool
 }
 
 // Matcher recognises evidence. A Problem without a Fix gets the page's Remedy.
@@ -94,10 +98,11 @@ func Explain(e Evidence) Problem {
 		}
 	}
 	return Problem{
-		Code:     Unknown,
-		Cause:    "bootui has no explanation for this error.",
-		Evidence: e.summary(),
-		Error:    e.text(),
+		Code:      Unknown,
+		Cause:     "bootui has no explanation for this error.",
+		Evidence:  e.summary(),
+		Error:     e.text(),
+		Retryable: true,
 	}
 }
 
@@ -107,7 +112,7 @@ func (r Rule) apply(e Evidence) *Problem {
 	if p == nil {
 		return nil
 	}
-	p.Code, p.Error = r.Code, e.text()
+	p.Code, p.Error, p.Retryable = r.Code, e.text(), r.retryable
 	if p.Fix == "" {
 		p.Fix = blank(r.Remedy)
 	}

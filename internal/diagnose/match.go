@@ -17,6 +17,16 @@ func onError[E error](explain func(E) *Problem) Matcher {
 	}
 }
 
+// onSentinel matches an error that wraps target.
+func onSentinel(target error, cause string) Matcher {
+	return func(e Evidence) *Problem {
+		if errors.Is(e.Err, target) {
+			return &Problem{Cause: cause}
+		}
+		return nil
+	}
+}
+
 // either takes the first explanation.
 func either(matchers ...Matcher) Matcher {
 	return func(e Evidence) *Problem {

@@ -14,7 +14,7 @@ import (
 
 // kubeRules explain the typed errors of the Kubernetes client and its gates.
 func kubeRules() []Rule {
-	return slices.Concat(credentialRules(), leaseRules(), []Rule{
+	return slices.Concat(credentialRules(), []Rule{
 		{Code: "stuck-finalizer", Grace: lasting, Final: true, Match: onError(stuckObject)},
 		{Code: "stuck-finalizer", Grace: 2 * briefly, Match: onError(stuckObject)},
 		{
@@ -114,28 +114,6 @@ func missingPlugin(e *cluster.PluginError) *Problem {
 		Evidence: append(slices.Clone(e.Stderr), slices.Collect(strings.Lines(e.InstallHint))...),
 		Fix:      "Install it, or put its folder (for krew, ~/.krew/bin) on the PATH. To check:\n  command -v " + safetext.ShellWord(name),
 	}
-}
-
-func leaseRules() []Rule {
-	return []Rule{{
-		Code: "lease-held", Title: "Another run is changing this cluster",
-		About:  "One bootui at a time changes a cluster's apps. It holds the Lease kube-system/bootui, which lapses ten seconds after its holder dies.",
-		Remedy: "Wait for the other run to end, or stop it. This one then carries on by itself.",
-		Grace:  5 * briefly, // a dead run's lease has lapsed by then
-		Match: onError(func(e *cluster.LeaseHeldError) *Problem {
-			return &Problem{Cause: fmt.Sprintf("Another bootui run, on %s, is changing this cluster's apps.", e.Holder)}
-		}),
-	}, {
-		Code: "lease-lost", Title: "Another run has taken over this cluster",
-		About:  "This run did not renew its lease for ten seconds, as when a laptop sleeps, and another run took it. This one stopped, so that the two cannot undo each other's work.",
-		Remedy: "Let the other run finish, then retry.",
-		Match: func(e Evidence) *Problem {
-			if !errors.Is(e.Err, cluster.ErrLeaseLost) {
-				return nil
-			}
-			return &Problem{Cause: "This run lost the cluster's lease to another, and stopped its work."}
-		},
-	}}
 }
 
 // silentEndpoint leaves an endpoint that answers wrongly to the rules about its answer.

@@ -4,7 +4,8 @@ import "strings"
 
 // Cleaned returns a copy with clean applied to all its text.
 func (p Problem) Cleaned(clean func(string) string) Problem {
-	return Problem{Code: p.Code, Cause: clean(p.Cause), Evidence: each(p.Evidence, clean), Fix: clean(p.Fix), Error: clean(p.Error)}
+	p.Cause, p.Evidence, p.Fix, p.Error = clean(p.Cause), each(p.Evidence, clean), clean(p.Fix), clean(p.Error)
+	return p
 }
 
 func (e *Engine) cleanProblem(p *Problem) *Problem {

@@ -69,6 +69,8 @@ type Problem struct {
 	Evidence []string `json:"evidence"`
 	Fix      string   `json:"fix"`
 	Error    string   `json:"error"`
+	// Retryable means that the same command, with the same config, may yet succeed.
+	Retryable bool `json:"retryable,omitempty"`
 }
 
 // Failure is an error that carries its explanation.
