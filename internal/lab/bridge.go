@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -86,7 +85,7 @@ func (b *bridge) cluster(want machine.Cluster) (*bridged, error) {
 	if c := b.clusters[want.ID]; c != nil {
 		return c, nil
 	}
-	dir := b.folder.private(fmt.Sprintf("cluster-%016x", want.ID))
+	dir := b.folder.private("cluster-" + want.ID.String())
 	started, err := kubesim.Start(kubesim.Options{Dir: dir, Net: b.net, Config: want.Config, Faults: &b.active})
 	if err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func (c *bridged) follow(want machine.Cluster) (err error) {
 	maps.DeleteFunc(c.nodes, func(name string, _ machine.Node) bool {
 		_, stays := nodes[name]
 		if !stays {
-			c.RemoveNode(name)
+			c.StopNode(name, slices.Contains(want.Stopping, name))
 		}
 		return !stays
 	})
@@ -118,7 +117,7 @@ func (c *bridged) follow(want machine.Cluster) (err error) {
 		if c.nodes[name] == n {
 			continue
 		}
-		failed := c.SetNode(kubesim.Node{Name: n.Name, Address: n.Address, Config: n.Config, TalosVersion: n.TalosVersion})
+		failed := c.SetNode(kubesim.Node(n))
 		if failed != nil {
 			err, n = errors.Join(err, failed), machine.Node{}
 		}
@@ -137,7 +136,10 @@ func (c *bridged) reports() map[string]machine.Report {
 	reports := map[string]machine.Report{}
 	for name := range c.nodes {
 		status := c.NodeStatus(name)
-		report := machine.Report{Registered: status.Registered, Ready: status.Ready, Unschedulable: status.Unschedulable, PendingCSR: status.PendingCSR}
+		report := machine.Report{
+			Registered: status.Registered, Ready: status.Ready, Unschedulable: status.Unschedulable,
+			PendingCSR: status.PendingCSR, Undrained: status.Undrained,
+		}
 		for _, pod := range c.StaticPods(name) {
 			report.StaticPods = append(report.StaticPods, machine.StaticPod(pod))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"bootui/internal/lab/history"
 	"bootui/internal/lab/machine"
 )
 
@@ -19,6 +20,7 @@ const (
 	appsFile     = "apps.yaml"
 	manifestFile = "lab.json"
 	callsFile    = "calls.jsonl"
+	historyFile  = "history.jsonl"
 	privateDir   = ".bootlab"
 	controlFile  = "control" // in privateDir, as are the next two
 	lockFile     = "lock"
@@ -27,10 +29,11 @@ const (
 
 // folder is the directory of a running lab, which no other lab can use.
 type folder struct {
-	dir   string
-	lock  *flock.Flock
-	calls *os.File
-	log   *os.File
+	dir     string
+	lock    *flock.Flock
+	calls   *os.File
+	history *os.File
+	log     *os.File
 }
 
 func openFolder(dir string) (*folder, error) {
@@ -72,6 +75,9 @@ func (f *folder) prepare() (err error) {
 	if f.calls, err = os.OpenFile(f.path(callsFile), afresh, 0o644); err != nil {
 		return err
 	}
+	if f.history, err = os.OpenFile(f.path(historyFile), afresh, 0o644); err != nil {
+		return err
+	}
 	f.log, err = os.OpenFile(f.private(logFile), afresh, 0o644)
 	return err
 }
@@ -88,6 +94,8 @@ func (f *folder) private(name string) string { return filepath.Join(f.dir, priva
 // record appends a call in one write, so that a reader never sees half a line.
 func (f *folder) record(call machine.Call) { _ = json.NewEncoder(f.calls).Encode(call) }
 
+func (f *folder) witness(event history.Event) { _ = json.NewEncoder(f.history).Encode(event) }
+
 func (f *folder) close() {
-	_, _, _ = f.calls.Close(), f.log.Close(), f.lock.Unlock()
+	_, _, _, _ = f.calls.Close(), f.history.Close(), f.log.Close(), f.lock.Unlock()
 }

@@ -86,7 +86,7 @@ func (l *lab) startMachines() (err error) {
 	kubernetes := &bridge{lab: l}
 	opts := machine.Options{
 		LAN: l.lan, ISO: l.release, Faults: &l.active, Log: l.log,
-		Pull: l.factory.Pull, Snapshot: kubernetes.snapshot, Record: l.folder.record,
+		Pull: l.factory.Pull, Snapshot: kubernetes.snapshot, Record: l.folder.record, Witness: l.folder.witness,
 	}
 	for _, n := range l.nodes {
 		opts.Machines = append(opts.Machines, machine.Spec{Name: n.Name, Address: n.Address})

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"bootui/internal/lab/history"
 	"bootui/internal/lab/labtest"
 )
 
@@ -89,6 +90,18 @@ func (l *Lab) Calls(t testing.TB, method string) []Call {
 		}
 	}
 	return calls
+}
+
+// History returns the lab's own record of wipes, snapshots, new etcd clusters and outages.
+func (l *Lab) History(t testing.TB) history.Events {
+	t.Helper()
+	var events history.Events
+	for line := range strings.Lines(l.Read(t, "history.jsonl")) {
+		var event history.Event
+		Must(t, json.Unmarshal([]byte(line), &event))
+		events = append(events, event)
+	}
+	return events
 }
 
 // Kube is a client for the kubeconfig in the project.

@@ -128,10 +128,13 @@ func (c *Cluster) SetNode(node Node) error {
 	return c.front.sync()
 }
 
-// RemoveNode stops a node's kubelet and API, as a reboot or a reset does. Its
-// Node object stays, and is soon reported as lost.
-func (c *Cluster) RemoveNode(name string) {
-	c.fleet.Remove(name)
+// RemoveNode stops a node's kubelet and API, as a power cut does. Its Node
+// object stays, and is soon reported as lost.
+func (c *Cluster) RemoveNode(name string) { c.StopNode(name, false) }
+
+// StopNode is RemoveNode, except that a kubelet that stops in order first says that it is not ready.
+func (c *Cluster) StopNode(name string, orderly bool) {
+	c.fleet.Remove(name, orderly)
 	c.front.change(func() {})
 }
 

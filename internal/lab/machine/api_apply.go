@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/go-multierror"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
-	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -74,7 +73,7 @@ func (a machineAPI) ApplyConfiguration(_ context.Context, in *applyRequest) (*ma
 func (s *system) beginApply(in *applyRequest) (*release.Config, error) {
 	s.site.mu.Lock()
 	defer s.site.mu.Unlock()
-	if s.shutdown.byApply && s.release.RefusesApplyWhileRebooting() {
+	if s.sequence.cause == "ApplyConfiguration" && s.release.RefusesApplyWhileRebooting() {
 		return nil, status.Error(codes.FailedPrecondition,
 			"configuration was already applied and node is rebooting, cannot apply more configuration changes until next reboot")
 	}
@@ -157,8 +156,7 @@ func (s *system) apply(in *applyRequest, mode applyMode, config *release.Config)
 		case modeNoReboot:
 			s.activate(config)
 		case modeReboot:
-			s.stop(runtime.MachineStageRebooting, func() {})
-			s.shutdown.byApply = true
+			s.begin(s.reboot("ApplyConfiguration"))
 		}
 	}
 	return ""

@@ -1,7 +1,7 @@
 package machine
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -135,7 +135,7 @@ func (a machineAPI) EtcdRemoveMemberByID(ctx context.Context, in *machineapi.Etc
 }
 
 func (a machineAPI) EtcdLeaveCluster(ctx context.Context, _ *machineapi.EtcdLeaveClusterRequest) (*machineapi.EtcdLeaveClusterResponse, error) {
-	err := a.withEtcd(ctx, "etcd leave", true, func(*etcdMember) error { return a.leaveEtcd() })
+	err := a.withEtcd(ctx, "etcd leave", true, func(*etcdMember) error { return a.leaveEtcd("EtcdLeaveCluster") })
 	return &machineapi.EtcdLeaveClusterResponse{Messages: one(&machineapi.EtcdLeaveCluster{})}, err
 }
 
@@ -160,11 +160,25 @@ func (a machineAPI) EtcdSnapshot(_ *machineapi.EtcdSnapshotRequest, stream grpc.
 	}); err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(dataWriter{stream}, 32*1024)
-	if err := a.site.opts.Snapshot(stream.Context(), id, out); err != nil {
+	file, err := a.site.snapshot(stream.Context(), id)
+	if err != nil {
 		return fmt.Errorf("failed reading etcd snapshot: %w", err)
 	}
-	return out.Flush()
+	return a.sendDatabase(stream, id, "EtcdSnapshot", file)
+}
+
+func (s *Site) snapshot(ctx context.Context, id ClusterID) ([]byte, error) {
+	var file bytes.Buffer
+	err := s.opts.Snapshot(ctx, id, &file)
+	return file.Bytes(), err
+}
+
+func (s *system) sendDatabase(stream grpc.ServerStreamingServer[common.Data], of ClusterID, method string, file []byte) error {
+	if _, err := (dataWriter{stream}).Write(file); err != nil {
+		return err
+	}
+	s.recordSnapshot(of, method, file)
+	return nil
 }
 
 // dataWriter sends what is written to it in messages of a size that any client takes.
@@ -173,7 +187,7 @@ type dataWriter struct {
 }
 
 func (w dataWriter) Write(p []byte) (int, error) {
-	for chunk := range slices.Chunk(p, mebibyte) {
+	for chunk := range slices.Chunk(p, 32*1024) {
 		if err := w.stream.Send(&common.Data{Bytes: slices.Clone(chunk)}); err != nil {
 			return 0, err
 		}

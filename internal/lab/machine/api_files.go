@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
+
+const etcdDatabase = "var/lib/etcd/member/snap/db"
 
 // files are the few files that clients look at. None is a file of the host.
 func (s *system) files() fs.FS {
@@ -29,7 +32,7 @@ func (s *system) files() fs.FS {
 		files["var/lib/etcd"] = &fstest.MapFile{Mode: fs.ModeDir | 0o700}
 	}
 	if s.etcdData != nil {
-		add("var/lib/etcd/member/snap/db", "")
+		add(etcdDatabase, "")
 		add("var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal", "")
 	}
 	if s.joined {
@@ -78,6 +81,13 @@ func (a machineAPI) Read(in *machineapi.ReadRequest, stream grpc.ServerStreaming
 		return status.Errorf(codes.NotFound, "stat %s: no such file or directory", in.GetPath())
 	case err != nil:
 		return errors.New("path must be a regular file")
+	}
+	if member := locked(a.site, func() *etcdMember { return a.etcdData }); member != nil && relative(in.GetPath()) == etcdDatabase {
+		file, err := a.site.snapshot(stream.Context(), member.cluster.id)
+		if err != nil {
+			return err
+		}
+		return a.sendDatabase(stream, member.cluster.id, "Read", file[:max(len(file)-sha256.Size, 0)])
 	}
 	_, err = dataWriter{stream}.Write(content)
 	return err

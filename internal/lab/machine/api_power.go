@@ -10,117 +10,103 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"bootui/internal/lab/history"
 )
 
 var errInContainer = status.Error(codes.FailedPrecondition, "method is not supported in container mode")
 
-// Reboot takes over from any other sequence, a reset included.
-func (a machineAPI) Reboot(context.Context, *machineapi.RebootRequest) (*machineapi.RebootResponse, error) {
+// Reboot does not drain. It takes over from a reset, but not from an upgrade.
+func (a machineAPI) Reboot(_ context.Context, in *machineapi.RebootRequest) (*machineapi.RebootResponse, error) {
 	if a.container {
 		return nil, errInContainer
 	}
 	a.site.mu.Lock()
 	defer a.site.mu.Unlock()
-	a.stop(runtime.MachineStageRebooting, func() {})
-	return &machineapi.RebootResponse{Messages: one(&machineapi.Reboot{ActorId: a.shutdown.actor})}, nil
+	q := a.reboot("Reboot")
+	if in.GetMode() == machineapi.RebootRequest_FORCE {
+		q.tasks = one(task{"reboot", a.stopServices})
+	}
+	return &machineapi.RebootResponse{Messages: one(&machineapi.Reboot{ActorId: a.begin(q)})}, nil
 }
 
-func (a machineAPI) Shutdown(context.Context, *machineapi.ShutdownRequest) (*machineapi.ShutdownResponse, error) {
+func (s *system) reboot(cause string) sequence {
+	return sequence{name: rebootSequence, stage: runtime.MachineStageRebooting, cause: cause, tasks: []task{
+		{name: "cleanup"}, {name: "dbus"}, {"stopServices", s.stopServices}, {name: "unmount"}, {name: "reboot"},
+	}}
+}
+
+// Shutdown without a Kubernetes API fails its drain, and powers off without stopping pods in order.
+func (a machineAPI) Shutdown(_ context.Context, in *machineapi.ShutdownRequest) (*machineapi.ShutdownResponse, error) {
+	if a.container {
+		return nil, errInContainer
+	}
 	a.site.mu.Lock()
 	defer a.site.mu.Unlock()
-	a.stop(runtime.MachineStageShuttingDown, a.powerOff)
-	return &machineapi.ShutdownResponse{Messages: one(&machineapi.Shutdown{ActorId: a.shutdown.actor})}, nil
+	q := sequence{name: shutdownSequence, stage: runtime.MachineStageShuttingDown, cause: "Shutdown", takesOver: true, tasks: one(task{name: "storeShutdown"})}
+	if !in.GetForce() {
+		q.tasks = append(q.tasks, task{"drain", a.drain})
+	}
+	q.tasks = append(q.tasks, task{name: "cleanup"}, task{name: "dbus"}, task{"stopServices", a.stopServices}, task{name: "shutdown"})
+	return &machineapi.ShutdownResponse{Messages: one(&machineapi.Shutdown{ActorId: a.begin(q)})}, nil
 }
 
 // Reset succeeds even when its sequence cannot run, or fails later.
 func (a machineAPI) Reset(_ context.Context, in *machineapi.ResetRequest) (*machineapi.ResetResponse, error) {
 	a.site.mu.Lock()
 	defer a.site.mu.Unlock()
+	var labels []string
 	for _, spec := range in.GetSystemPartitionsToWipe() {
 		volumes := a.volumeStatuses()
 		switch at := slices.IndexFunc(volumes, func(v *block.VolumeStatus) bool { return v.Metadata().ID() == spec.GetLabel() }); {
 		case at < 0:
-			return nil, fmt.Errorf("failed to get volume status with label %q: resource %s(runtime/%[1]s@undefined) doesn't exist", spec.GetLabel(), block.VolumeStatusType)
+			return nil, fmt.Errorf("failed to get volume status with label %q: resource %s(runtime/%[1]s@undefined) doesn't exist",
+				spec.GetLabel(), block.VolumeStatusType)
 		case volumes[at].TypedSpec().Location == "":
 			return nil, fmt.Errorf("failed to reset: volume %q is not located", spec.GetLabel())
+		case spec.GetWipe():
+			labels = append(labels, spec.GetLabel())
 		}
 	}
-	if a.phase == serving {
-		a.reset(in)
-	}
-	return &machineapi.ResetResponse{Messages: one(&machineapi.Reset{ActorId: a.shutdown.actor})}, nil
-}
-
-func (s *system) reset(in *machineapi.ResetRequest) {
-	if s.container {
-		s.stop(runtime.MachineStageResetting, s.powerOff)
-		return
-	}
-	if in.GetGraceful() && s.etcdData != nil && s.etcdData.running() {
-		if err := s.leaveEtcd(); err != nil {
-			s.logf("machined", "reset failed: error running phase 3 in reset sequence: task 1/1: failed, failed to leave cluster: %s", err)
-			s.note("the reset failed", "error", err)
-			s.stop(runtime.MachineStageResetting, func() {})
-			return
-		}
-	}
-	s.stop(runtime.MachineStageResetting, func() {
-		s.wipe(in)
-		if !in.GetReboot() {
-			s.powerOff()
-		}
-	})
-}
-
-func (n *node) wipe(in *machineapi.ResetRequest) {
 	if len(in.GetSystemPartitionsToWipe()) == 0 && in.GetMode() != machineapi.ResetRequest_USER_DISKS {
-		n.wipeDisk()
+		labels = one(history.WholeDisk)
 	}
-	for _, spec := range in.GetSystemPartitionsToWipe() {
-		if spec.GetWipe() {
-			n.wipePartition(spec.GetLabel())
-		}
-	}
+	q := sequence{name: resetSequence, stage: runtime.MachineStageResetting, cause: "Reset", tasks: a.resetTasks(in, labels)}
+	return &machineapi.ResetResponse{Messages: one(&machineapi.Reset{ActorId: a.begin(q)})}, nil
 }
 
-// Upgrade pulls the installer within the call, and installs after the reply.
-func (a machineAPI) Upgrade(_ context.Context, in *machineapi.UpgradeRequest) (*machineapi.UpgradeResponse, error) {
-	if a.container {
-		return nil, errInContainer
+func (s *system) resetTasks(in *machineapi.ResetRequest, labels []string) []task {
+	stop, off := task{"stopServices", s.stopServices}, now("shutdown", s.powerOff)
+	if s.container {
+		return []task{stop, off}
 	}
-	a.site.mu.Lock()
-	defer a.site.mu.Unlock()
-	upgraded := &installation{release: a.release, byInstaller: true}
-	if err := a.pullInstaller(in.GetImage(), upgraded); err != nil {
-		return nil, fmt.Errorf("error validating installer image %q: %w", in.GetImage(), err)
+	tasks := []task{{name: "cleanup"}, {name: "dbus"}}
+	if in.GetGraceful() {
+		tasks = slices.Insert(tasks, 0, task{"drain", func() (bool, error) {
+			done, err := s.drain()
+			return done || err != nil, nil // a reset goes on without its drain
+		}})
 	}
-	if a.controlPlane() && !in.GetForce() {
-		if err := a.checkEtcdForUpgrade(); err != nil {
-			return nil, fmt.Errorf("error validating etcd for upgrade: %w", err)
-		}
+	if in.GetGraceful() && s.controlPlane() {
+		tasks = append(tasks, task{"leave", s.leaveForReset})
 	}
-	if a.phase == serving {
-		upgraded.disk = a.installed.disk
-		a.stop(runtime.MachineStageUpgrading, func() { a.installed = upgraded })
+	if tasks = append(tasks, stop); len(labels) > 0 {
+		tasks = append(tasks, now("reset", func() { s.wipe("Reset", labels...) }))
 	}
-	return &machineapi.UpgradeResponse{Messages: one(&machineapi.Upgrade{Ack: "Upgrade request received", ActorId: a.shutdown.actor})}, nil
+	if !in.GetReboot() {
+		return append(tasks, off)
+	}
+	return append(tasks, task{name: "reboot"})
 }
 
-func (s *system) checkEtcdForUpgrade() error {
-	asked := s.findMember(false)
-	if asked == nil || asked.cluster.leader == nil {
-		return errNoLeader
+func (s *system) leaveForReset() (bool, error) {
+	if s.etcdData == nil || !s.etcdData.running() {
+		return true, nil
 	}
-	members := asked.cluster.members
-	if len(members) == 2 {
-		return fmt.Errorf("etcd member count(%d) is insufficient to maintain quorum if upgrade commences", len(members))
+	if err := s.leaveEtcd("Reset"); err != nil {
+		return false, fmt.Errorf("failed to leave cluster: %w", err)
 	}
-	for _, m := range members {
-		if !m.votes() {
-			return fmt.Errorf("etcd member %016x is not healthy; all members must be healthy to perform an upgrade: %w", m.id, context.DeadlineExceeded)
-		}
-	}
-	return nil
+	return true, nil
 }
 
 func (n *node) powerOff() {

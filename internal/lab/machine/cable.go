@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 	"time"
+
+	"bootui/internal/lab/fault"
 )
 
 // cable carries a system's connections, and lets them fail as real ones do.
@@ -57,7 +59,7 @@ func (n *node) cutPower() {
 		n.sys.outage.Store(&outage)
 		n.endOutage = end
 	}
-	n.halt()
+	n.haltFor(string(fault.NodeDown))
 }
 
 func (n *node) restorePower() {

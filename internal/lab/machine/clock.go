@@ -18,6 +18,10 @@ const (
 	healthTime     = 150 * time.Millisecond // until a service's first health check
 	healthPeriod   = 600 * time.Millisecond // etcd's health lags the truth by up to this
 	promotionTime  = 300 * time.Millisecond
+	fatalTime      = time.Second      // from a failed sequence to the reboot
+	noAPITime      = 2 * time.Second  // the wait for a cordon that cannot come
+	cordonTime     = 30 * time.Second // the wait for one that can
+	drainTime      = 20 * time.Second
 	diagnosticTime = time.Second
 	retryTime      = 2 * time.Second // between repeats of a logged error
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/history"
 	"bootui/internal/lab/release"
 )
 
@@ -48,6 +49,8 @@ func (m *etcdMember) started() bool { return !m.learner || m.node.site.now.Sub(m
 func (m *etcdMember) removed() bool { return !slices.Contains(m.cluster.members, m) }
 
 func (m *etcdMember) votes() bool { return m.running() && !m.learner && !m.removed() }
+
+func (c *etcdCluster) exists() bool { return slices.ContainsFunc(c.members, (*etcdMember).hasData) }
 
 // quorate reports whether most voting members run, leaving one out if it is not nil.
 func (c *etcdCluster) quorate(without *etcdMember) bool {
@@ -108,7 +111,7 @@ func (s *system) wantsVIP() bool {
 
 func (s *Site) stepClusters() {
 	s.clusters = slices.DeleteFunc(s.clusters, func(c *etcdCluster) bool {
-		return !slices.ContainsFunc(c.members, (*etcdMember).hasData)
+		return !c.exists()
 	})
 	vipTaken := false // an address can have only one listener, even in a split
 	for _, c := range s.clusters {
@@ -120,9 +123,16 @@ func (s *Site) stepClusters() {
 	}
 }
 
-func (s *system) formEtcd() {
+func (s *system) formEtcd(cause string) {
 	c := &etcdCluster{id: ClusterID(rand.Uint64()), config: s.config}
 	c.add(s, false)
+	founded := history.Event{Kind: history.Found, Cause: cause, Etcd: c.id.String()}
+	for _, other := range s.site.clusters {
+		if other.exists() && other.config.Cluster().ID() == s.config.Cluster().ID() {
+			founded.Others = append(founded.Others, other.id.String())
+		}
+	}
+	s.record(founded)
 	s.site.clusters = append(s.site.clusters, c)
 	s.note("formed an etcd cluster")
 }
@@ -153,7 +163,7 @@ func (s *system) findEtcdData(svc *service) bool {
 	switch {
 	case s.etcdData != nil:
 	case s.bootstraps > 0 || s.config.Machine().Type() == machinetype.TypeInit:
-		s.formEtcd()
+		s.formEtcd("Bootstrap")
 	case s.joinEtcd():
 	case svc.elapsed() > constants.EtcdJoinTimeout:
 		svc.set(stateFailed, "Failed to run pre stage: failed to build initial etcd cluster: failed to build cluster arguments: timeout")
@@ -173,7 +183,7 @@ func (s *system) joinEtcd() bool {
 		}
 		c := peer.etcdData.cluster
 		if s.strikes(fault.EtcdSplit) {
-			s.formEtcd()
+			s.formEtcd(string(fault.EtcdSplit))
 			return true
 		}
 		c.drop(func(m *etcdMember) bool { return m.hostname == s.hostname() })
@@ -196,7 +206,7 @@ func (s *system) checkEtcd(svc *service) {
 		s.etcdStopped = true
 	case len(m.cluster.members) > 1 && s.strikes(fault.EtcdSplit):
 		m.cluster.drop(func(other *etcdMember) bool { return other == m })
-		s.formEtcd()
+		s.formEtcd(string(fault.EtcdSplit))
 	case m.learner && m.cluster.leader != nil && s.site.now.Sub(m.added) >= promotionTime && !s.has(fault.EtcdLearner):
 		m.learner = false
 		s.logf("machined", "successfully promoted etcd member")
@@ -218,7 +228,7 @@ func (s *system) bootstrap() error {
 	starting := s.bootstraps > 0 && svc.state == statePreparing && svc.elapsed() >= pullTime-etcdStartTime &&
 		s.online() && !s.has(fault.EtcdImagePull)
 	if starting || s.bootstraps >= maxBootstrapRepeats {
-		s.formEtcd()
+		s.formEtcd("Bootstrap")
 		s.etcdStopped = true
 		svc.finish()
 		return errors.New("etcd data directory is not empty")
@@ -232,14 +242,15 @@ func (s *system) bootstrap() error {
 }
 
 // leaveEtcd removes the node's member, and then its data.
-func (s *system) leaveEtcd() error {
+func (s *system) leaveEtcd(cause string) error {
 	if s.etcdData == nil || !s.etcdData.running() {
 		return errors.New("error getting etcd member list: context deadline exceeded")
 	}
 	if err := s.etcdData.cluster.remove(s.etcdData); err != nil {
 		return err
 	}
-	s.etcdData, s.etcdStopped = nil, true
+	s.recordLoss(history.Event{Kind: history.Leave, Cause: cause}, func() { s.etcdData = nil })
+	s.etcdStopped = true
 	s.service("etcd").finish()
 	return nil
 }

@@ -13,10 +13,12 @@ type events struct {
 	status *machineapi.MachineStatusEvent // the last one published
 }
 
-func (s *system) publish(payload proto.Message) {
+func (s *system) publish(payload proto.Message) { s.publishAs(s.sequence.actor, payload) }
+
+func (s *system) publishAs(actor string, payload proto.Message) {
 	value, _ := proto.Marshal(payload) // generated messages always encode
 	s.events.add(&machineapi.Event{
-		ActorId: s.shutdown.actor,
+		ActorId: actor,
 		Data:    &anypb.Any{TypeUrl: "talos/runtime/" + string(proto.MessageName(payload)), Value: value},
 	})
 }

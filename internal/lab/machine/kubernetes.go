@@ -1,17 +1,23 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	corev1 "k8s.io/api/core/v1"
+
+	"bootui/internal/lab/fault"
 )
 
 // ClusterID identifies an etcd cluster, and so the Kubernetes cluster on it.
 type ClusterID uint64
+
+func (id ClusterID) String() string { return fmt.Sprintf("%016x", uint64(id)) }
 
 // Cluster is what the machines say should be running of one Kubernetes cluster.
 type Cluster struct {
@@ -20,6 +26,8 @@ type Cluster struct {
 	Config config.Provider
 	Quorum bool
 	Nodes  []Node
+	// Stopping names the nodes whose kubelets have just been stopped in order.
+	Stopping []string
 	// VIPHolder names the node that has VIP. It is empty if none does.
 	VIPHolder string
 	VIP       netip.Addr
@@ -31,6 +39,9 @@ type Node struct {
 	Address      netip.Addr
 	Config       config.Provider
 	TalosVersion string
+	BootID       string
+	// Cordon and Drain are what Talos itself wants done to the Node.
+	Cordon, Drain bool
 }
 
 // Report is what a kubelet knows.
@@ -38,6 +49,8 @@ type Report struct {
 	Registered, Ready, Unschedulable bool
 	// PendingCSR names its unapproved request for a serving certificate.
 	PendingCSR string
+	// Undrained names a pod that Talos's own drain would evict, if there is one.
+	Undrained  string
 	StaticPods []StaticPod
 }
 
@@ -66,11 +79,13 @@ func (s *Site) Clusters() []Cluster {
 	for i, c := range s.clusters {
 		clusters[i] = Cluster{ID: c.id, Config: c.config, Quorum: c.leader != nil}
 		for sys := range s.systems {
+			if sys.kubernetes == c && sys.phase == stopping {
+				clusters[i].Stopping = append(clusters[i].Stopping, sys.nodeName())
+			}
 			if sys.kubernetes != c || !sys.takesPart() {
 				continue
 			}
-			clusters[i].Nodes = append(clusters[i].Nodes,
-				Node{Name: sys.nodeName(), Address: sys.address(), Config: sys.config, TalosVersion: sys.release.Tag})
+			clusters[i].Nodes = append(clusters[i].Nodes, sys.kubeletNode())
 			if sys.holdsVIP() && s.opts.LAN.Contains(sys.wiring.vip) {
 				clusters[i].VIPHolder, clusters[i].VIP = sys.nodeName(), sys.wiring.vip
 			}
@@ -93,6 +108,9 @@ func (s *Site) Tell(id ClusterID, reports map[string]Report) {
 			sys.report = reports[sys.nodeName()]
 			sys.joined = sys.joined || sys.report.Registered
 			sys.readStaticPods()
+			if sys.sequence.active() && sys.phase == serving {
+				s.woken.send() // its drain waits for this
+			}
 		}
 	}
 }
@@ -108,4 +126,51 @@ func (s *system) readStaticPods() {
 	case s.due("static pods"):
 		s.logError("controller-runtime", "controller failed", "k8s.KubeletStaticPodController", errKubeletRefuses)
 	}
+}
+
+// joinKubernetes points the kubelet at its own API server, or else at one that
+// it finds. It stays with a cluster that has lost its quorum until there is another.
+func (s *system) joinKubernetes() {
+	was := s.kubernetes
+	switch {
+	case s.etcdData != nil:
+		s.kubernetes = s.etcdData.cluster
+	case !slices.Contains(s.site.clusters, was):
+		s.kubernetes = s.findKubernetes()
+	case was.leader == nil:
+		s.kubernetes = cmp.Or(s.findKubernetes(), was)
+	}
+	if s.kubernetes != was {
+		s.report = Report{}
+	}
+}
+
+func (s *system) findKubernetes() *etcdCluster {
+	for peer := range s.peers {
+		if peer.healthy("etcd") && peer.etcdData != nil && peer.etcdData.cluster.leader != nil {
+			return peer.etcdData.cluster
+		}
+	}
+	return nil
+}
+
+// reachesAPI reports whether an API server could take a write from the node.
+func (s *system) reachesAPI() bool {
+	if s.kubernetes == nil || s.kubernetes.leader == nil || !s.takesPart() {
+		return false
+	}
+	for peer := range s.site.systems {
+		if peer.kubernetes == s.kubernetes && peer.controlPlane() && peer.takesPart() && !peer.has(fault.APIDown) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *system) kubeletNode() Node {
+	n := Node{Name: s.nodeName(), Address: s.address(), Config: s.config, TalosVersion: s.release.Tag, BootID: s.bootID}
+	if s.cordons() && s.reachesAPI() {
+		n.Cordon, n.Drain = true, s.sequence.draining
+	}
+	return n
 }

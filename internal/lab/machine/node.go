@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/siderolabs/talos/pkg/machinery/constants"
-
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/history"
 	"bootui/internal/lab/release"
 )
 
@@ -19,14 +18,17 @@ type node struct {
 	identity string // seeds its UUID, MAC and serial numbers
 
 	installed *installation
-	saved     *release.Config // on the STATE partition
-	dedicated []string        // the volumes that have a partition, and so are not on EPHEMERAL
-	etcdData  *etcdMember     // on the ETCD volume
-	joined    bool            // the kubelet's certificate, on the KUBELET volume
+	meta      map[uint8]string // on the META partition
+	saved     *release.Config  // on the STATE partition
+	stateSeed string           // of the node ID, on the STATE partition
+	dedicated []string         // the volumes that have a partition, and so are not on EPHEMERAL
+	etcdData  *etcdMember      // on the ETCD volume
+	joined    bool             // the kubelet's certificate, on the KUBELET volume
 
 	sys       *system   // nil while no operating system runs
 	bootAt    time.Time // when the firmware is done; zero if it has not started
 	off       bool      // it shut itself down
+	down      bool      // in its history
 	renamed   bool      // its NIC has the name that vip-unassigned gives it
 	endOutage func()
 	ports     ports
@@ -104,17 +106,14 @@ func (n *node) occupies() []netip.Addr {
 // suffer acts on the faults that are events, not conditions.
 func (n *node) suffer() {
 	if n.saved != nil && n.strikes(fault.EtcdDataLost) {
-		n.wipeData()
-		n.halt()
+		n.haltAndWipe(string(fault.EtcdDataLost), n.dataPartitions()...)
 	}
 	if n.saved != nil && n.strikes(fault.DiskWiped) {
-		n.wipeDisk()
-		n.halt()
+		n.haltAndWipe(string(fault.DiskWiped), history.WholeDisk)
 	}
 	if n.installed != nil && !n.installed.container && n.installed.disk != internalDisk && !slices.ContainsFunc(n.disks(), n.installed.isOn) {
 		n.note("its system disk was pulled")
-		n.wipeDisk()
-		n.halt()
+		n.haltAndWipe("disk-pulled", history.WholeDisk)
 	}
 	if n.sys != nil && n.sys.phase == maintenance && n.sys.medium != n.medium() {
 		n.halt()
@@ -130,8 +129,7 @@ func (n *node) recover() {
 		delete(n.struck, name)
 		switch {
 		case name == fault.EtcdSplit:
-			n.wipeData()
-			n.halt()
+			n.haltAndWipe(string(name), n.dataPartitions()...)
 		case name == fault.EtcdStopped && n.sys != nil:
 			n.sys.etcdStopped = false
 		}
@@ -153,42 +151,25 @@ func (n *node) boot() {
 }
 
 // halt ends the operating system. The machine then boots again, unless it is off.
-func (n *node) halt() {
+func (n *node) halt() { n.haltFor(causeCrash) }
+
+func (n *node) haltFor(cause string) {
 	if n.sys != nil {
+		n.sys.recordDown(cause)
 		n.site.stir()
 		n.sys.end()
 	}
 	n.sys, n.bootAt = nil, time.Time{}
 }
 
+func (n *node) haltAndWipe(cause string, labels ...string) {
+	n.haltFor(cause)
+	n.wipe(cause, labels...)
+}
+
 // unplug halts the machine and frees its addresses.
-func (n *node) unplug() {
+func (n *node) unplug(cause string) {
 	n.restorePower()
-	n.halt()
+	n.haltFor(cause)
 	n.ports.open(nil)
-}
-
-// wipeData empties /var, whatever partitions it is on.
-func (n *node) wipeData() { n.etcdData, n.joined = nil, false }
-
-func (n *node) wipeDisk() {
-	n.wipeData()
-	n.installed, n.saved, n.dedicated = nil, nil, nil
-}
-
-// wipePartition drops a partition, and with it the volumes that it holds.
-func (n *node) wipePartition(label string) {
-	holds := func(volume string) bool {
-		return label == volume || label == constants.EphemeralPartitionLabel && !slices.Contains(n.dedicated, volume)
-	}
-	if label == constants.StatePartitionLabel {
-		n.saved = nil
-	}
-	if holds(constants.EtcdDataVolumeID) {
-		n.etcdData = nil
-	}
-	if holds("KUBELET") {
-		n.joined = false
-	}
-	n.dedicated = slices.DeleteFunc(n.dedicated, func(volume string) bool { return volume == label })
 }

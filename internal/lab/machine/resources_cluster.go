@@ -1,8 +1,8 @@
 package machine
 
 import (
-	"encoding/hex"
 	"encoding/json"
+	"math/big"
 	"net/netip"
 
 	"github.com/siderolabs/talos/pkg/machinery/resources/cluster"
@@ -18,7 +18,11 @@ func clusterSources() []source {
 		onceConfigured(func(s *system) []*cluster.Info {
 			return one(with(cluster.NewInfo(), cluster.InfoSpec{ClusterID: s.config.Cluster().ID(), ClusterName: s.config.Cluster().Name()}))
 		}),
+		derived((*system).metaKeys),
 		onceConfigured(func(s *system) []*cluster.Identity {
+			if s.saved == nil {
+				return nil
+			}
 			return one(with(cluster.NewIdentity(cluster.NamespaceName, cluster.LocalIdentity), cluster.IdentitySpec{NodeID: s.nodeID()}))
 		}),
 		onceConfigured(func(s *system) []*etcd.Member {
@@ -40,7 +44,10 @@ func clusterSources() []source {
 	}
 }
 
-func (s *system) nodeID() string { return hex.EncodeToString(s.seed("identity")[:20]) }
+// nodeID lasts as long as the STATE partition.
+func (s *system) nodeID() string {
+	return new(big.Int).SetBytes(s.seed("identity" + s.stateSeed)).Text(62)
+}
 
 // members is empty without the discovery service, however healthy the cluster.
 func (s *system) members() (all []*cluster.Member) {

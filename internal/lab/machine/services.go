@@ -209,20 +209,3 @@ func (s *system) stepKubelet() {
 		}
 	}
 }
-
-// joinKubernetes points the kubelet at its own API server, or else at the first that it finds.
-func (s *system) joinKubernetes() {
-	if s.etcdData != nil {
-		s.kubernetes = s.etcdData.cluster
-	}
-	if slices.Contains(s.site.clusters, s.kubernetes) {
-		return
-	}
-	s.kubernetes, s.report = nil, Report{}
-	for peer := range s.peers {
-		if peer.healthy("etcd") && peer.etcdData != nil {
-			s.kubernetes = peer.etcdData.cluster
-			return
-		}
-	}
-}

@@ -18,6 +18,7 @@ import (
 
 	"bootui/internal/lab/factory"
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/history"
 	"bootui/internal/lab/release"
 )
 
@@ -38,11 +39,15 @@ type Options struct {
 	Faults *fault.Set
 	// Pull says what an installer image holds.
 	Pull func(image string) (factory.Schematic, error)
-	// Snapshot writes the database of an etcd cluster.
+	// Snapshot writes the database of an etcd cluster, and then its SHA-256.
 	Snapshot func(ctx context.Context, cluster ClusterID, w io.Writer) error
 	// Record is told of each call that would change a machine.
 	Record func(Call)
-	Log    *slog.Logger
+	// Witness, if set, is told of each event of History as it happens.
+	Witness func(history.Event)
+	// DrainTime, if set, is how long Talos's own drain waits for pods.
+	DrainTime time.Duration
+	Log       *slog.Logger
 }
 
 // Site is a LAN of machines.
@@ -63,6 +68,7 @@ type Site struct {
 	slots    []*slot
 	vacant   vacancies
 	clusters []*etcdCluster
+	history  history.Events
 }
 
 // Start switches the machines on, and returns once they listen.
@@ -115,8 +121,9 @@ func (s *Site) Close() {
 	<-s.stopped
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.opts.Witness = nil // the lab's end is not part of its history
 	for _, slot := range s.slots {
-		slot.active().unplug()
+		slot.active().unplug("")
 	}
 	for address := range s.vacant {
 		s.vacant.release(address)

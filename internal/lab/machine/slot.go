@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"crypto/rand"
 	"time"
 
@@ -37,7 +38,7 @@ func (s *slot) step() {
 		cause = fault.SwappedMachine
 	}
 	if cause != s.cause {
-		s.active().unplug()
+		s.active().unplug(string(cmp.Or(cause, s.cause)))
 		s.cause, s.standIn = cause, s.newStandIn(cause)
 	}
 	s.active().step()

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 
 	"bootui/internal/lab/fault"
@@ -40,7 +39,8 @@ type system struct {
 	persistent *release.Config // saved during this boot
 	trial      *trial
 	wiring     wiring
-	shutdown   shutdown
+	sequence   sequence
+	ended      bool // the history says that this boot went down
 
 	services     []*service
 	booted       bool // the boot sequence is over
@@ -62,14 +62,6 @@ type system struct {
 type trial struct {
 	previous *release.Config
 	until    time.Time
-}
-
-// shutdown is a sequence that ends a boot.
-type shutdown struct {
-	stage   runtime.MachineStage
-	actor   string
-	byApply bool
-	finish  func()
 }
 
 func newSystem(n *node) *system {
@@ -131,18 +123,6 @@ func (s *system) accept(c *release.Config) {
 	s.ports.open(s)
 }
 
-// stop starts a sequence that ends the boot. finish runs just before the end.
-func (s *system) stop(stage runtime.MachineStage, finish func()) {
-	s.shutdown = shutdown{stage: stage, actor: uuid.NewString(), finish: finish}
-	s.enter(stopping)
-	s.publish(&machineapi.TaskEvent{Task: "stopAllServices"})
-	for _, id := range []string{"kubelet", "etcd", "trustd", "cri"} {
-		if s.running(id) {
-			s.service(id).finish()
-		}
-	}
-}
-
 func (s *system) step() {
 	if s.trial != nil && s.site.now.After(s.trial.until) {
 		s.activate(s.trial.previous)
@@ -162,22 +142,21 @@ func (s *system) step() {
 		}
 	case serving:
 		s.stepBoot()
-	case stopping:
-		if s.elapsed() >= shutdownTime {
-			s.shutdown.finish()
-			s.halt()
-		}
+	}
+	s.recordUp()
+	if s.sequence.active() && s.ctx.Err() == nil {
+		s.stepSequence()
 	}
 }
 
 func (s *system) stage() runtime.MachineStage {
 	switch {
+	case s.sequence.active():
+		return s.sequence.stage
 	case s.phase == maintenance:
 		return runtime.MachineStageMaintenance
 	case s.phase == installing:
 		return runtime.MachineStageInstalling
-	case s.phase == stopping:
-		return s.shutdown.stage
 	case s.booted:
 		return runtime.MachineStageRunning
 	}

@@ -1,14 +1,16 @@
 package release
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/siderolabs/talos/pkg/machinery/config/configdiff"
+	"github.com/pmezard/go-difflib/difflib"
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
+	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
-	"github.com/siderolabs/talos/pkg/machinery/textdiff"
 )
 
 // Diff compares two configs as a dry run does, secrets and all. from may be nil.
@@ -21,14 +23,26 @@ func Diff(from, to *Config) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return textdiff.Diff(before, after)
+	return unified(before, after)
+}
+
+// unified stands in for machinery's textdiff, which panics on some ordinary changes.
+func unified(before, after string) (string, error) {
+	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
+		A: slices.Collect(strings.Lines(before)), B: slices.Collect(strings.Lines(after)), FromFile: "a", ToFile: "b", Context: 3,
+	})
 }
 
 // CheckImmediate returns Talos's error if a change needs a reboot.
 func CheckImmediate(from, to *Config) error {
 	current := from.RawV1Alpha1()
 	rest := withLiveSettings(to.RawV1Alpha1().DeepCopy(), current)
-	diff, err := configdiff.DiffConfigs(container.NewV1Alpha1(current), container.NewV1Alpha1(rest))
+	before, beforeErr := container.NewV1Alpha1(current).EncodeString(encoder.WithComments(encoder.CommentsDisabled))
+	after, afterErr := container.NewV1Alpha1(rest).EncodeString(encoder.WithComments(encoder.CommentsDisabled))
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return err
+	}
+	diff, err := unified(before, after)
 	if err != nil || diff == "" {
 		return err
 	}

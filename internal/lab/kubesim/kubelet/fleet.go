@@ -15,6 +15,10 @@ type Node struct {
 	Config config.Provider
 	// TalosVersion is shown as the node's operating system.
 	TalosVersion string
+	// BootID differs after a reboot.
+	BootID string
+	// Cordon and Drain are what Talos itself wants done to the Node.
+	Cordon, Drain bool
 }
 
 func (n Node) controlPlane() bool { return n.Config.Machine().Type().IsControlPlane() }
@@ -24,6 +28,8 @@ func (n Node) controlPlane() bool { return n.Config.Machine().Type().IsControlPl
 type Fleet struct {
 	mu    sync.Mutex
 	nodes map[string]Node
+	// orderly says of each stopped node whether its kubelet had the time to say so.
+	orderly map[string]bool
 	// config is the control plane config that was applied last.
 	config  config.Provider
 	changed func(node string)
@@ -31,7 +37,7 @@ type Fleet struct {
 
 // NewFleet returns an empty fleet for the cluster that a control plane's config describes.
 func NewFleet(cfg config.Provider) *Fleet {
-	return &Fleet{nodes: map[string]Node{}, config: cfg, changed: func(string) {}}
+	return &Fleet{nodes: map[string]Node{}, orderly: map[string]bool{}, config: cfg, changed: func(string) {}}
 }
 
 // Set adds a node, or replaces the one of the same name.
@@ -46,11 +52,18 @@ func (f *Fleet) Set(node Node) {
 }
 
 // Remove takes a node away.
-func (f *Fleet) Remove(name string) {
+func (f *Fleet) Remove(name string, orderly bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	delete(f.nodes, name)
+	f.orderly[name] = orderly
 	f.changed(name)
+}
+
+func (f *Fleet) stoppedInOrder(name string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.orderly[name]
 }
 
 // Get returns a node, if it is running.

@@ -20,6 +20,8 @@ const (
 	kubeletPort = 10250
 	// lostAfter stands for the controller manager's 50 seconds of grace.
 	lostAfter = 5 * time.Second
+	// warmUpTime is how long a kubelet is not ready after a reboot.
+	warmUpTime = 300 * time.Millisecond
 
 	networkNotReady = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
 		"message:Network plugin returns error: cni plugin not initialized"
@@ -44,6 +46,7 @@ func (s *Simulator) syncNode(ctx context.Context, name string) error {
 	s.lostAt.Delete(name)
 
 	wanted := current.DeepCopy()
+	applyCordon(wanted, node)
 	if applyConfig(wanted, node); !equality.Semantic.DeepEqual(wanted, current) {
 		_, err := nodes.Update(ctx, wanted, metav1.UpdateOptions{})
 		return err
@@ -51,6 +54,9 @@ func (s *Simulator) syncNode(ctx context.Context, name string) error {
 	if s.fillStatus(wanted, node); !equality.Semantic.DeepEqual(wanted, current) {
 		_, err := nodes.UpdateStatus(ctx, wanted, metav1.UpdateOptions{})
 		return err
+	}
+	if node.Drain {
+		return s.drain(ctx, name)
 	}
 	return s.mirrorStaticPods(ctx, node)
 }
@@ -60,13 +66,16 @@ func (s *Simulator) reportLost(ctx context.Context, current *corev1.Node) error 
 		return nil // someone else's Node
 	}
 	missed, _ := s.lostAt.LoadOrStore(current.Name, time.Now())
+	wanted := current.DeepCopy()
 	if left := lostAfter - time.Since(missed.(time.Time)); left > 0 {
 		s.queue.AddAfter(named(kindNode, current.Name), left)
-		return nil
-	}
-	wanted := current.DeepCopy()
-	for _, condition := range current.Status.Conditions {
-		setNodeCondition(wanted, condition.Type, corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status.")
+		if s.Fleet.stoppedInOrder(current.Name) {
+			setNodeCondition(wanted, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "node is shutting down")
+		}
+	} else {
+		for _, condition := range current.Status.Conditions {
+			setNodeCondition(wanted, condition.Type, corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status.")
+		}
 	}
 	if equality.Semantic.DeepEqual(wanted, current) {
 		return nil
@@ -77,6 +86,7 @@ func (s *Simulator) reportLost(ctx context.Context, current *corev1.Node) error 
 
 func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 	status := &object.Status
+	warmingUp := s.warmsUp(object, node)
 	status.Addresses = []corev1.NodeAddress{
 		{Type: corev1.NodeInternalIP, Address: node.Address.String()},
 		{Type: corev1.NodeHostName, Address: node.Name},
@@ -85,6 +95,7 @@ func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 	status.NodeInfo = corev1.NodeSystemInfo{
 		OperatingSystem:         "linux",
 		Architecture:            "amd64",
+		BootID:                  node.BootID,
 		OSImage:                 "Talos (" + cmp.Or(node.TalosVersion, "v1.12.6") + ")",
 		ContainerRuntimeVersion: "containerd://2.1.6",
 		KubeletVersion:          imageTag(node.Config.Machine().Kubelet().Image()),
@@ -103,11 +114,30 @@ func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 	setNodeCondition(object, corev1.NodeMemoryPressure, corev1.ConditionFalse, "KubeletHasSufficientMemory", "kubelet has sufficient memory available")
 	setNodeCondition(object, corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure", "kubelet has no disk pressure")
 	setNodeCondition(object, corev1.NodePIDPressure, corev1.ConditionFalse, "KubeletHasSufficientPID", "kubelet has sufficient PID available")
-	if s.hasCNI(object) {
+	switch {
+	case warmingUp:
+		setNodeCondition(object, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "container runtime status check may not have completed yet")
+	case s.hasCNI(object):
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionTrue, "KubeletReady", "kubelet is posting ready status")
-	} else {
+	default:
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", networkNotReady)
 	}
+}
+
+// warmsUp reports whether a kubelet has only just come back from a reboot.
+func (s *Simulator) warmsUp(object *corev1.Node, node Node) bool {
+	if last := object.Status.NodeInfo.BootID; last != "" && last != node.BootID {
+		s.rebootedAt.Store(node.Name, time.Now())
+	}
+	at, rebooted := s.rebootedAt.Load(node.Name)
+	if !rebooted {
+		return false
+	}
+	left := warmUpTime - time.Since(at.(time.Time))
+	if left > 0 {
+		s.queue.AddAfter(named(kindNode, node.Name), left)
+	}
+	return left > 0
 }
 
 // hasCNI reports whether a CNI's settings are on the node. They stay there when
@@ -141,6 +171,8 @@ func setNodeCondition(node *corev1.Node, kind corev1.NodeConditionType, status c
 		node.Status.Conditions = append(node.Status.Conditions, wanted)
 	case node.Status.Conditions[i].Status != status:
 		node.Status.Conditions[i] = wanted
+	default:
+		node.Status.Conditions[i].Reason, node.Status.Conditions[i].Message = reason, message
 	}
 }
 

@@ -5,6 +5,8 @@ type NodeStatus struct {
 	Registered, Ready, Unschedulable bool
 	// PendingCSR names the kubelet's certificate request while it awaits approval.
 	PendingCSR string
+	// Undrained names a pod that Talos's own drain would evict, if there is one.
+	Undrained string
 }
 
 // NodeStatus reads a node's standing from the simulator's cache.
@@ -16,6 +18,9 @@ func (s *Simulator) NodeStatus(name string) NodeStatus {
 	status := NodeStatus{Registered: true, Ready: nodeReady(object), Unschedulable: object.Spec.Unschedulable}
 	if node, running := s.Fleet.Get(name); running && !s.hasServingCertificate(node) {
 		status.PendingCSR = requestPrefix + name
+	}
+	if pods := s.evictable(name); len(pods) > 0 {
+		status.Undrained = pods[0].Namespace + "/" + pods[0].Name
 	}
 	return status
 }

@@ -71,6 +71,8 @@ type Simulator struct {
 	progress sync.Map
 	// lostAt maps a stopped node's name to the time that it was missed.
 	lostAt sync.Map
+	// rebootedAt maps a node's name to the time that its kubelet came back from a reboot.
+	rebootedAt sync.Map
 
 	podAddresses, balancerAddresses atomic.Uint32
 	// applied is the config whose manifests are in the cluster.
