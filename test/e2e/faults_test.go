@@ -72,7 +72,7 @@ func machineFaults(t testing.TB, timed timer) {
 		// A machine restarts to take on these, so it may miss the survey.
 		trial{fault: "foreign-node", code: "foreign-node", says: "cp-1"},
 		trial{fault: "missing-disk", code: "install-disk-missing", says: "/dev/vda"},
-		trial{fault: "ambiguous-disks", code: "install-disk-ambiguous", says: "serial"},
+		trial{fault: "ambiguous-disks", code: "install-disk-ambiguous", says: "wwid"},
 		trial{fault: "usb-disk", code: "install-disk-usb", says: "/dev/sdb"},
 		trial{fault: "small-disk", code: "install-disk-unusable", says: "cp-1"},
 		trial{fault: "talos-on-other-disk", code: "installed-elsewhere", says: "cp-1"},

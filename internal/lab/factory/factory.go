@@ -1,5 +1,5 @@
 // Package factory simulates the part of the Talos Image Factory that registers
-// schematics and says what an installer image holds.
+// schematics, lists extensions and says what an installer image holds.
 package factory
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,6 +37,7 @@ type document struct {
 		Options map[string]any `yaml:"options,omitempty"`
 	} `yaml:"overlay,omitempty"`
 	Customization struct {
+		Embedded        string   `yaml:"embeddedMachineConfiguration,omitempty"`
 		ExtraKernelArgs []string `yaml:"extraKernelArgs,omitempty"`
 		Meta            []struct {
 			Key   uint8  `yaml:"key"`
@@ -44,25 +46,28 @@ type document struct {
 		SystemExtensions struct {
 			Official []string `yaml:"officialExtensions,omitempty"`
 		} `yaml:"systemExtensions,omitempty"`
+		Bootloader string `yaml:"bootloader,omitempty"`
 		SecureBoot struct {
-			IncludeWellKnownCertificates bool `yaml:"includeWellKnownCertificates,omitempty"`
+			EnrollKeys                   string `yaml:"enrollKeys,omitempty"`
+			IncludeWellKnownCertificates bool   `yaml:"includeWellKnownCertificates,omitempty"`
 		} `yaml:"secureboot,omitempty"`
+		DiskImage struct {
+			SectorSize uint `yaml:"sectorSize,omitempty"`
+		} `yaml:"diskImage,omitempty"`
 	} `yaml:"customization"`
 }
 
 // Factory is an Image Factory on a free loopback port.
 type Factory struct {
 	host       string
+	faults     *fault.Set
 	server     *http.Server
 	schematics sync.Map // of Schematic, by ID
 }
 
-// Start starts a factory that knows only the empty schematic.
+// Start starts a factory that, like the public one, knows the schematic with no extensions.
 func Start(faults *fault.Set) (*Factory, error) {
-	f := &Factory{}
-	if _, err := f.register(strings.NewReader("{}")); err != nil {
-		return nil, err
-	}
+	f := &Factory{faults: faults}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the Image Factory: %w", err)
@@ -70,6 +75,7 @@ func Start(faults *fault.Set) (*Factory, error) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /schematics", f.create)
 	routes.HandleFunc("GET /schematics/{id}", f.show)
+	routes.HandleFunc("GET /version/{version}/extensions/official", listExtensions)
 	f.host = listener.Addr().String()
 	f.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if faults.Has(fault.FactoryDown, "") {
@@ -91,24 +97,31 @@ func (f *Factory) Close() error { return f.server.Close() }
 // Pull says what an installer image holds. Another registry's image is taken
 // to exist, and to hold no extensions unless its schematic is registered here.
 func (f *Factory) Pull(image string) (Schematic, error) {
-	id, _, _ := strings.Cut(path.Base(image), ":")
-	stored, ok := f.schematics.Load(id)
+	id, version, _ := strings.Cut(path.Base(image), ":")
+	schematic, ok := f.lookup(id)
+	if strings.HasPrefix(image, f.host+"/") && (!ok || !released(version)) {
+		return Schematic{}, errors.New("not found")
+	}
 	if !ok {
-		if strings.HasPrefix(image, f.host+"/") {
-			return Schematic{}, errors.New("not found")
-		}
 		if len(id) != hex.EncodedLen(sha256.Size) {
 			id = ""
 		}
 		return Schematic{ID: id}, nil
 	}
-	schematic := stored.(Schematic)
 	for _, name := range schematic.Extensions {
-		if !strings.HasPrefix(name, "siderolabs/") {
+		if !slices.Contains(officialExtensions(), name) {
 			return Schematic{}, fmt.Errorf("official extension %q is not available", name)
 		}
 	}
 	return schematic, nil
+}
+
+func (f *Factory) lookup(id string) (Schematic, bool) {
+	if stored, ok := f.schematics.Load(id); ok {
+		return stored.(Schematic), true
+	}
+	plain := With()
+	return plain, id == plain.ID && !f.faults.Has(fault.FactoryNew, "")
 }
 
 func (f *Factory) create(w http.ResponseWriter, r *http.Request) {
@@ -123,13 +136,13 @@ func (f *Factory) create(w http.ResponseWriter, r *http.Request) {
 }
 
 func (f *Factory) show(w http.ResponseWriter, r *http.Request) {
-	stored, ok := f.schematics.Load(r.PathValue("id"))
+	schematic, ok := f.lookup(r.PathValue("id"))
 	if !ok {
 		http.NotFound(w, r)
 		return
 	}
 	w.Header().Set("Content-Type", "application/yaml")
-	_, _ = io.WriteString(w, stored.(Schematic).Text)
+	_, _ = io.WriteString(w, schematic.Text)
 }
 
 func (f *Factory) register(body io.Reader) (id string, err error) {
@@ -156,5 +169,13 @@ func With(extensions ...string) Schematic {
 	var doc document
 	doc.Customization.SystemExtensions.Official = extensions
 	schematic, _ := doc.schematic() // a list of strings always encodes
+	return schematic
+}
+
+// RaspberryPi returns the schematic of the stock image for a Raspberry Pi 4.
+func RaspberryPi() Schematic {
+	var doc document
+	doc.Overlay.Image, doc.Overlay.Name = "siderolabs/sbc-raspberrypi", "rpi_generic"
+	schematic, _ := doc.schematic() // strings always encode
 	return schematic
 }

@@ -11,6 +11,9 @@ const (
 	USBDisk           Name = "usb-disk"
 	MissingDisk       Name = "missing-disk"
 	AmbiguousDisks    Name = "ambiguous-disks"
+	VirtioDisks       Name = "virtio-disks"
+	RaspberryPi       Name = "raspberry-pi"
+	NoAgentDevice     Name = "no-agent-device"
 	SmallDisk         Name = "small-disk"
 	UsedDisk          Name = "used-disk"
 	TalosOnOtherDisk  Name = "talos-on-other-disk"
@@ -24,6 +27,8 @@ const (
 	BootPaused        Name = "boot-paused"
 	DiskWiped         Name = "disk-wiped"
 	FactoryDown       Name = "factory-down"
+	FactoryNew        Name = "factory-new"
+	ClockUnset        Name = "clock-unset"
 	ClockBehind       Name = "clock-behind"
 	ClockAhead        Name = "clock-ahead"
 	TimeNotSynced     Name = "time-not-synced"
@@ -56,6 +61,9 @@ func Machine() []Kind {
 		{USBDisk, "/dev/sda is a USB stick, and the internal disk is a hard disk, /dev/sdb", first},
 		{MissingDisk, "there is no /dev/sda and no SSD: the only disk is /dev/vda", first},
 		{AmbiguousDisks, "there is a second disk of the same model and size", first},
+		{VirtioDisks, "the disks are virtio-scsi, as on Proxmox: they have no serial number or WWID", first},
+		{RaspberryPi, "the machine booted from an SD card, whose image has the overlay rpi_generic: no install and no reboot", first},
+		{NoAgentDevice, "there is no device for the extension qemu-guest-agent, so a node that has it stays in the stage booting", first},
 		{SmallDisk, "the disk holds only 4 GB", first},
 		{UsedDisk, "the disk holds another system's partitions", first},
 		{TalosOnOtherDisk, "Talos is already on a second disk, so nothing is installed", first},
@@ -69,6 +77,8 @@ func Machine() []Kind {
 		{BootPaused, "a file of machine.files cannot be written, so the boot stops before any container runs", first},
 		{DiskWiped, "adding the fault wipes the disk, as a reset that is not graceful does; etcd keeps the dead member", first},
 		{FactoryDown, "the Image Factory answers 503", ""},
+		{FactoryNew, "the Image Factory does not know the schematic with no extensions until it is registered", ""},
+		{ClockUnset, "the clock is years behind and the time server does not answer, so no registry's certificate is valid", first},
 		{ClockBehind, "the node's clock is 10 minutes behind", ""},
 		{ClockAhead, "the node's clock is 2 hours ahead", first},
 		{TimeNotSynced, "the time server does not answer, so etcd, kubelet and trustd wait", ""},

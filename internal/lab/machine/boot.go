@@ -43,7 +43,7 @@ func (s *system) awaitedServices() (awaited []string) {
 			awaited = append(awaited, fmt.Sprintf(`service %q to be "up"`, id))
 		}
 	}
-	return awaited
+	return append(awaited, s.awaitedExtensions()...)
 }
 
 // pausesAtFiles reports whether machine.files holds up the boot. apid answers meanwhile.

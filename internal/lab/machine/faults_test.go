@@ -221,7 +221,7 @@ func TestClocks(t *testing.T) {
 }
 
 func TestNodesMove(t *testing.T) {
-	s := start(t, "v1.12.6", three, "address-changes=cp-3")
+	s := start(t, "v1.12.6", three, "address-changes=cp-3", "disk-image=cp-1") // with no route, cp-1 could not install
 	s.configure("cp-1", fmt.Sprintf("machine: {network: {interfaces: [{deviceSelector: {physical: true}, addresses: [%s/24]}]}}", s.address("51")))
 	s.configure("cp-2", fmt.Sprintf("{apiVersion: v1alpha1, kind: LinkConfig, name: eth0, addresses: [{address: %s/24}], routes: [{gateway: %s}]}",
 		s.address("52"), s.address("1")))

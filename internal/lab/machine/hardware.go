@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -19,8 +20,9 @@ const (
 
 // Disk models.
 const (
-	solidState = "Lab SSD"
-	hardDisk   = "Lab HDD"
+	solidState  = "Lab SSD"
+	hardDisk    = "Lab HDD"
+	virtualDisk = "QEMU HARDDISK"
 )
 
 // diskID tells disks apart, whatever name the kernel gives them.
@@ -87,6 +89,8 @@ func (n *node) disks() []disk {
 		add(usbStick, "", "Lab Flash Drive", "usb", 32*gigabyte)
 	}
 	switch {
+	case n.has(fault.RaspberryPi):
+		add(internalDisk, "mmcblk0", "", "mmc", size)
 	case n.has(fault.MissingDisk):
 		add(internalDisk, "vda", "", "virtio", size)
 	case n.has(fault.USBDisk):
@@ -105,25 +109,51 @@ func (n *node) disks() []disk {
 }
 
 func (n *node) newDisk(id diskID, name, model, transport string, size uint64) disk {
+	if transport == "sata" && n.has(fault.VirtioDisks) {
+		model, transport = virtualDisk, "virtio"
+	}
 	spec := block.DiskSpec{
 		DevPath: "/dev/" + name, IOSize: 512, SectorSize: 512, Model: model, Transport: transport,
-		Rotational: model == hardDisk || transport == "virtio", // VirtIO disks claim to spin
+		Rotational: model == hardDisk || name == "vda", // virtio-blk disks claim to spin
 		Readonly:   id == rootImage, CDROM: id == opticalDrive, SubSystem: "/sys/class/block", BusPath: "/virtual",
 	}
 	spec.SetSize(size)
 	if transport != "" {
-		spec.BusPath = "/pci0000:00/0000:00:1f.2/" + string(id)
-	}
-	if model != "" {
-		spec.Serial = n.serial(string(id))
-		spec.WWID = fmt.Sprintf("naa.5%x", n.seed(string(id))[8:16])[:20]
-		spec.Symlinks = []string{fmt.Sprintf("/dev/disk/by-id/%s-%s_%s",
-			strings.TrimPrefix(transport, "s"), strings.ReplaceAll(model, " ", "_"), spec.Serial)}
-	}
-	if transport == "sata" && !n.medium().release.ReadsSATASerials() {
-		spec.Serial = ""
+		n.attach(id, &spec)
 	}
 	return disk{id: id, name: name, spec: spec}
+}
+
+// attach gives a disk the names that the kernel and udev find for its kind of
+// bus. Talos reads no serial number from a SCSI-class disk, although udev does.
+func (n *node) attach(id diskID, spec *block.DiskSpec) {
+	port := slices.Index([]diskID{internalDisk, twinDisk, secondDisk, usbStick, opticalDrive}, id)
+	// SCSI hosts are numbered as their drivers load, which differs from boot to boot.
+	host := port
+	if n.installed != nil {
+		host++
+	}
+	spec.BusPath = fmt.Sprintf("/pci0000:00/0000:00:1f.2/host%d/target%[1]d:0:0/%[1]d:0:0:0", host)
+
+	var ids []string
+	model, serial := strings.ReplaceAll(spec.Model, " ", "_"), n.serial(string(id))
+	switch {
+	case spec.Transport == "sata":
+		wwn := fmt.Sprintf("5%x", n.seed(string(id))[8:16])[:16]
+		spec.WWID, ids = "naa."+wwn, []string{"ata-" + model + "_" + serial, "wwn-0x" + wwn}
+	case spec.Transport == "usb":
+		ids = []string{"usb-" + model + "_" + serial + "-0:0"}
+	case spec.Transport == "mmc":
+		spec.Serial = "0x" + strings.ToLower(serial[:8])
+		ids = []string{"mmc-SD256_" + spec.Serial}
+	case spec.Model == virtualDisk:
+		ids = []string{fmt.Sprintf("scsi-0QEMU_%s_drive-scsi%d", model, port)}
+	}
+	spec.Symlinks = []string{fmt.Sprintf("/dev/disk/by-diskseq/%d", 9+host)}
+	for _, name := range ids {
+		spec.Symlinks = append(spec.Symlinks, "/dev/disk/by-id/"+name)
+	}
+	spec.Symlinks = append(spec.Symlinks, fmt.Sprintf("/dev/disk/by-path/pci-0000:00:1f.2-%s-%d", spec.Transport, port))
 }
 
 // partitions lists what is on a disk. The installer leaves EPHEMERAL to the

@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	blockpb "github.com/siderolabs/talos/pkg/machinery/api/resource/definitions/block"
 	"github.com/siderolabs/talos/pkg/machinery/cel/celenv"
@@ -58,7 +60,7 @@ func (n *node) installation() *installation {
 		return &installation{container: true, release: n.iso()}
 	case n.has(fault.TalosOnOtherDisk):
 		return &installation{disk: secondDisk, release: n.iso()}
-	case n.has(fault.DiskImage):
+	case n.has(fault.DiskImage), n.has(fault.RaspberryPi):
 		return &installation{disk: internalDisk, release: n.iso()}
 	}
 	return nil
@@ -78,9 +80,19 @@ func (n *node) medium() medium {
 	return medium{release: n.iso()}
 }
 
-// finishInstall reboots either way. After a failure nothing was saved, so the
-// machine comes back in maintenance mode.
+// pullTimeout is how long Talos retries a pull.
+const pullTimeout = 20 * time.Minute
+
+// finishInstall reboots once the installer's pull has succeeded or timed out.
+// After a failure nothing was saved, so the machine comes back in maintenance mode.
 func (s *system) finishInstall() {
+	if image := cmp.Or(s.config.Installer(), "ghcr.io/siderolabs/installer:"+s.release.Tag); !s.pull(image, "") {
+		if s.elapsed() > pullTimeout {
+			s.note("the install failed", "error", s.registryError(image))
+			s.halt()
+		}
+		return
+	}
 	if installed, err := s.install(); err != nil {
 		s.note("the install failed", "error", err)
 	} else {
@@ -167,8 +179,10 @@ func (s *system) schematic() factory.Schematic {
 		return factory.Schematic{}
 	case s.installed != nil && s.installed.byInstaller:
 		return s.installed.schematic
+	case s.has(fault.RaspberryPi):
+		return factory.RaspberryPi()
 	case s.has(fault.ISOExtensions) && !s.container:
-		return factory.With("siderolabs/qemu-guest-agent")
+		return factory.With(guestAgent)
 	}
 	return factory.Schematic{}
 }

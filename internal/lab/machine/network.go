@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
@@ -79,10 +80,9 @@ func (s *system) nodeName() string {
 	return strings.ToLower(s.hostname())
 }
 
-// gateway is zero without a default route. Network faults spare the install,
-// which would otherwise hide them behind a closed port.
+// gateway is zero without a default route.
 func (s *system) gateway() netip.Addr {
-	if s.saved != nil && s.has(fault.NoDefaultRoute) {
+	if s.has(fault.NoDefaultRoute) {
 		return netip.Addr{}
 	}
 	return s.wiring.gateway
@@ -104,7 +104,7 @@ func (s *system) resolvers() []netip.Addr {
 
 // online reports whether the node reaches the internet's servers by name.
 func (s *system) online() bool {
-	return s.gateway().IsValid() && (s.saved == nil || !s.has(fault.DNSFailure))
+	return s.gateway().IsValid() && !s.has(fault.DNSFailure)
 }
 
 // lookupError is what a node that is not online gets for a name.
@@ -122,17 +122,29 @@ func (s *system) resolverError() error {
 // pull reports whether an image can be pulled. Like Talos, it logs each reason
 // why not only once, however long it goes on trying.
 func (s *system) pull(image string, missing fault.Name) bool {
-	if s.online() && !s.has(missing) {
-		return true
-	}
 	reason := image + ": not found"
-	if !s.online() {
-		registry, rest, _ := strings.Cut(image, "/")
-		reason = fmt.Sprintf("failed to do request: Head \"https://%s/v2/%s\": dial tcp: %s",
-			registry, strings.Replace(rest, ":", "/manifests/", 1), s.lookupError(registry))
+	if err := s.registryError(image); err != nil {
+		reason = err.Error()
+	} else if !s.has(missing) {
+		return true
 	}
 	if s.first(reason) {
 		s.logf("machined", "retrying error: failed to pull image %q: failed to resolve reference %q: %s", image, image, reason)
 	}
 	return false
+}
+
+// registryError says why an image's registry is out of reach, or is nil.
+func (s *system) registryError(image string) error {
+	registry, rest, _ := strings.Cut(image, "/")
+	request := fmt.Sprintf("failed to do request: Head \"https://%s/v2/%s\"", registry, strings.Replace(rest, ":", "/manifests/", 1))
+	switch {
+	case !s.online():
+		return fmt.Errorf("%s: dial tcp: %w", request, s.lookupError(registry))
+	case s.has(fault.ClockUnset):
+		const day = 24 * time.Hour
+		return fmt.Errorf("%s: tls: failed to verify certificate: x509: certificate has expired or is not yet valid: current time %s is before %s",
+			request, s.clock().UTC().Truncate(day).Format(time.RFC3339), time.Now().UTC().Truncate(day).Format(time.RFC3339))
+	}
+	return nil
 }

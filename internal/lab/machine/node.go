@@ -58,6 +58,8 @@ func (n *node) clock() time.Time { return time.Now().Add(n.clockError()) }
 
 func (n *node) clockError() time.Duration {
 	switch {
+	case n.has(fault.ClockUnset):
+		return -5 * 365 * 24 * time.Hour
 	case n.has(fault.ClockBehind):
 		return -10 * time.Minute
 	case n.has(fault.ClockAhead):

@@ -20,6 +20,7 @@ func networkSources() []source {
 	return []source{
 		derived((*system).links),
 		derived((*system).addressStatuses),
+		derived((*system).addressSpecs),
 		derived((*system).nodeAddresses),
 		derived((*system).routes),
 		derived(func(s *system) []*network.HostnameStatus {
@@ -113,6 +114,21 @@ func (s *system) addressStatuses() (all []*network.AddressStatus) {
 	add("lo", loopbackIndex, netip.MustParsePrefix("127.0.0.1/8"), nethelpers.ScopeHost)
 	for _, address := range s.prefixes() {
 		add(s.wiring.nic, nicIndex, address, nethelpers.ScopeGlobal)
+	}
+	return all
+}
+
+// addressSpecs say where each address comes from: DHCP is an operator.
+func (s *system) addressSpecs() (all []*network.AddressSpec) {
+	for _, address := range s.wiring.addresses {
+		spec := network.AddressSpecSpec{
+			Address: address, LinkName: s.wiring.nic, Family: family(address.Addr()), Scope: nethelpers.ScopeGlobal,
+			ConfigLayer: network.ConfigMachineConfiguration,
+		}
+		if s.wiring.dhcp && address.Addr() == s.wiring.lease {
+			spec.ConfigLayer = network.ConfigOperator
+		}
+		all = append(all, with(network.NewAddressSpec(network.NamespaceName, network.AddressID(s.wiring.nic, address)), spec))
 	}
 	return all
 }

@@ -140,9 +140,7 @@ func (svc *service) finish() {
 
 func (s *system) stepServices() {
 	s.service("cri").run()
-	if slices.Contains(s.schematic().Extensions, "siderolabs/iscsi-tools") && !s.running("ext-iscsid") {
-		s.service("ext-iscsid").start()
-	}
+	s.stepExtensions()
 	if s.controlPlane() {
 		s.stepTrustd()
 		s.stepEtcd()

@@ -34,7 +34,7 @@ func (s *system) queryTime(server string) (address string, err error) {
 		}
 		address = ntpAddress
 	}
-	if s.has(fault.TimeNotSynced) {
+	if s.has(fault.TimeNotSynced) || s.has(fault.ClockUnset) {
 		return address, fmt.Errorf("read udp %s:50123->%s:123: i/o timeout", s.address(), address)
 	}
 	return address, nil
@@ -71,7 +71,7 @@ func (s *system) stepTime() {
 	}
 	server := s.timeServers()[0]
 	address, err := s.queryTime(server)
-	s.timeSynced = err == nil && (s.timeSynced || s.elapsed() >= timeSyncTime)
+	s.timeSynced = err == nil && (s.timeSynced || s.phase == maintenance || s.elapsed() >= timeSyncTime)
 	if s.timeSynced && s.first("synced") {
 		s.logf("machined", `adjusting time (slew) by 1.6ms via %s, state TIME_OK, status STA_NANO | STA_PLL {"component": "controller-runtime", "controller": "time.SyncController"}`, address)
 	}

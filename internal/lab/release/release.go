@@ -51,9 +51,6 @@ func (r Release) RefusesApplyWhileRebooting() bool {
 	return r.RefusesOverlappingApplies() && r.RebootsOnApply()
 }
 
-// ReadsSATASerials reports whether the release finds the serial number of a SATA disk.
-func (r Release) ReadsSATASerials() bool { return r.Minor > 10 }
-
 // HasClassicInstaller reports whether ghcr.io/siderolabs/installer exists for the release.
 func (r Release) HasClassicInstaller() bool { return r.Minor < 14 }
 
