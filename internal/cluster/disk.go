@@ -3,11 +3,11 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/ryanuber/go-glob"
 )
 
 // Disk is a block device of a machine.
@@ -32,8 +32,11 @@ type Volume struct {
 	Size       uint64
 }
 
-// Eligible reports whether Talos could be installed on the disk.
-func (d Disk) Eligible() bool { return !d.ReadOnly && !d.CDROM && d.Transport != "" && d.Size > 0 }
+// Eligible reports whether Talos could be installed on the disk. Loop devices
+// have no transport, and LVM volumes have the transport "dm".
+func (d Disk) Eligible() bool {
+	return !d.ReadOnly && !d.CDROM && d.Transport != "" && d.Transport != "dm" && d.Size > 0
+}
 
 // TooSmall reports whether Talos's own health check would refuse the disk.
 func (d Disk) TooSmall() bool { return d.Size < 6<<30 }
@@ -41,14 +44,37 @@ func (d Disk) TooSmall() bool { return d.Size < 6<<30 }
 // USB reports whether the disk is attached by USB.
 func (d Disk) USB() bool { return d.Transport == "usb" }
 
-// String is the disk's path, model, size, transport and serial number.
+// String is the disk's path, model, size, transport and ID.
 func (d Disk) String() string {
-	number := "serial " + cmp.Or(d.Serial, "unknown")
-	if d.Serial == "" && d.WWID != "" {
-		number = "WWID " + d.WWID
-	}
-	return fmt.Sprintf("%s (%s, %s, %s, %s)", d.Path, cmp.Or(d.Model, "no model"), humanize.Bytes(d.Size), cmp.Or(d.Transport, "virtual"), number)
+	return fmt.Sprintf("%s (%s, %s, %s, %s)", d.Path, cmp.Or(d.Model, "no model"), humanize.Bytes(d.Size), cmp.Or(d.Transport, "virtual"), d.ID())
 }
+
+// ID is what an operator can recognise the disk by. Talos reads no serial
+// number from most SATA, USB and virtio disks, but udev puts it in their by-id link.
+func (d Disk) ID() string {
+	switch links := d.linksIn(byID); {
+	case d.Serial != "":
+		return "serial " + d.Serial
+	case len(links) > 0:
+		return "ID " + path.Base(links[0])
+	case d.WWID != "":
+		return "WWID " + d.WWID
+	}
+	return "serial unknown"
+}
+
+// The folders of udev's links that outlast a reboot.
+const (
+	byID   = "/dev/disk/by-id/"
+	byPath = "/dev/disk/by-path/"
+)
+
+func (d Disk) linksIn(folder string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(d.Aliases)), func(link string) bool { return !strings.HasPrefix(link, folder) })
+}
+
+// HasPath reports whether the path is the disk's own, or a link to it.
+func (d Disk) HasPath(name string) bool { return name == d.Path || slices.Contains(d.Aliases, name) }
 
 // Holds says what an install would destroy.
 func (d Disk) Holds() string {
@@ -62,19 +88,34 @@ func (d Disk) Holds() string {
 	return strings.Join(parts, ", ")
 }
 
-// Selector returns the most specific selector that picks d alone out of disks.
-// It prefers what stays the same when the kernel renames disks.
+// Selector returns a selector that picks d alone out of disks. It falls back on
+// the kernel's name, which can move, only if the disk has no other of its own.
 func (d Disk) Selector(disks []Disk) DiskSelector {
-	for _, s := range []DiskSelector{{Serial: d.Serial}, {WWID: d.WWID}, {UUID: d.UUID}} {
-		if !s.IsZero() && len(s.Select(disks)) == 1 {
+	taken := map[DiskSelector]bool{}
+	for _, other := range disks {
+		for _, s := range other.selectors() {
+			taken[s] = taken[s] || other.Path != d.Path
+		}
+	}
+	for _, s := range d.selectors() {
+		if s.Stable() && !taken[s] && !strings.Contains(s.String(), "*") {
 			return s
 		}
 	}
 	return DiskSelector{Path: d.Path}
 }
 
+// selectors are the ways to name the disk, best first. Some may be zero.
+func (d Disk) selectors() []DiskSelector {
+	all := []DiskSelector{{Serial: d.Serial}, {WWID: d.WWID}, {UUID: d.UUID}}
+	for _, link := range slices.Concat(d.linksIn(byID), d.linksIn(byPath)) {
+		all = append(all, DiskSelector{Path: link})
+	}
+	return all
+}
+
 // DiskSelector picks an install disk, which must match every field that is set.
-// It follows Talos's install.disk and install.diskSelector.
+// It follows Talos's install.disk and install.diskSelector, and the Talos adapter evaluates it.
 type DiskSelector struct {
 	Path string `yaml:"-" json:"path,omitempty"`
 	// Size is a comparison such as ">= 100GB".
@@ -88,8 +129,7 @@ type DiskSelector struct {
 	BusPath  string `yaml:"busPath,omitempty" json:"busPath,omitempty"`
 	// Type is "ssd", "hdd", "nvme" or "sd".
 	Type string `yaml:"type,omitempty" json:"type,omitempty"`
-	// Expression is in CEL, as from Talos 1.14. It stands alone, and only the
-	// Talos adapter can evaluate it.
+	// Expression is in CEL, as from Talos 1.14. It stands alone.
 	Expression string `yaml:"-" json:"-"`
 }
 
@@ -113,34 +153,10 @@ func (s DiskSelector) String() string {
 	return "{" + strings.Join(fields, ", ") + "}"
 }
 
-// Select returns the disks that match. Talos installs on the first.
-func (s DiskSelector) Select(disks []Disk) []Disk {
-	return slices.DeleteFunc(slices.Clone(disks), func(d Disk) bool { return !s.matches(d) })
-}
-
-func (s DiskSelector) matches(d Disk) bool {
-	possible := d.Eligible()
-	if s.Path != "" { // which may name a disk with no transport
-		possible = !d.ReadOnly && !d.CDROM && (s.Path == d.Path || slices.Contains(d.Aliases, s.Path))
-	}
-	for _, f := range [][2]string{
-		{s.Model, d.Model}, {s.Serial, d.Serial}, {s.WWID, d.WWID},
-		{s.UUID, d.UUID}, {s.Modalias, d.Modalias}, {s.BusPath, d.BusPath},
-	} {
-		if f[0] != "" && !glob.Glob(f[0], f[1]) {
-			return false
-		}
-	}
-	types := map[string]bool{"": true, "nvme": d.Transport == "nvme", "sd": d.Transport == "mmc", "hdd": d.Rotational, "ssd": !d.Rotational}
-	return possible && s.Expression == "" && types[s.Type] && sizeMatches(s.Size, d.Size)
-}
-
-func sizeMatches(condition string, size uint64) bool {
-	if condition = strings.TrimSpace(condition); condition == "" {
-		return true
-	}
-	amount := strings.TrimLeft(condition, "<>=")
-	want, err := humanize.ParseBytes(strings.TrimSpace(amount))
-	outcomes := map[string]bool{"": size == want, "==": size == want, ">": size > want, ">=": size >= want, "<": size < want, "<=": size <= want}
-	return err == nil && outcomes[strings.TrimSuffix(condition, amount)]
+// Stable reports whether the selector means the same disk after a reboot. Kernel
+// names and bus paths follow the order in which drivers load.
+func (s DiskSelector) Stable() bool {
+	link := strings.HasPrefix(s.Path, byID) || strings.HasPrefix(s.Path, byPath)
+	byOrder := s.BusPath != "" || strings.Contains(s.Expression, "dev_path") || strings.Contains(s.Expression, "bus_path")
+	return !s.IsZero() && !byOrder && (s.Path == "" || link)
 }

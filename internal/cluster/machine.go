@@ -25,7 +25,8 @@ const (
 type Machine struct {
 	Address string
 	State   MachineState
-	// Fingerprint is what the console shows in maintenance mode. It changes on each boot.
+	// Fingerprint is what the console shows in maintenance mode. It changes with each
+	// boot, address, host name and time sync, and every 12 hours.
 	Fingerprint string
 	Hostname    string
 	UUID        string
@@ -51,6 +52,8 @@ type Machine struct {
 	// is the ID of the Image Factory schematic that they came from.
 	Extensions []string
 	Schematic  string
+	// SchematicText is that schematic as YAML. It can hold secrets.
+	SchematicText string
 }
 
 // MemoryNeeded is what to tell the operator of a machine that is ShortOfMemory.
@@ -89,6 +92,9 @@ func (l Link) String() string {
 
 // InContainer reports whether Talos runs in a container, where it installs nothing.
 func (m Machine) InContainer() bool { return m.Platform == "container" }
+
+// QEMU reports whether the firmware names QEMU as the maker, as it does on Proxmox and libvirt.
+func (m Machine) QEMU() bool { return strings.HasPrefix(m.Product, "QEMU") }
 
 // MACs are the hardware addresses of the physical links, or of a container's own.
 func (m Machine) MACs() []string {

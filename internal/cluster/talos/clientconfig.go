@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -52,8 +53,16 @@ func (s *Secrets) CheckTalosconfig(data []byte, endpoints []string, now time.Tim
 	if err := checkClient(s.bundle.Certs.OS.Crt, context.CA, context.Crt, context.Key, now); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(context.Endpoints, func(e string) bool { return slices.Contains(endpoints, e) }) {
-		return errors.New("it names none of the control planes")
+	for _, endpoint := range endpoints {
+		if !slices.Contains(context.Endpoints, endpoint) {
+			return fmt.Errorf("it lacks the control plane node %s", endpoint)
+		}
+	}
+	for _, endpoint := range context.Endpoints {
+		// A name may be the operator's own addition, such as a load balancer.
+		if _, err := netip.ParseAddr(Host(endpoint)); err == nil && !slices.Contains(endpoints, endpoint) {
+			return fmt.Errorf("it names %s, which is not a control plane node", endpoint)
+		}
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (r *reader) system(ctx context.Context, m *cluster.Machine) {
 	each(ctx, r, func(d *block.SystemDisk) { m.SystemDisk = d.TypedSpec().DevPath })
 	each(ctx, r, func(e *runtime.ExtensionStatus) {
 		if about := e.TypedSpec().Metadata; about.Name == "schematic" {
-			m.Schematic = about.Version
+			m.Schematic, m.SchematicText = about.Version, about.ExtraInfo
 		} else {
 			m.Extensions = append(m.Extensions, about.Name)
 		}

@@ -2,52 +2,78 @@ package talos
 
 import (
 	"math/rand/v2"
-	"reflect"
+	"strings"
 	"testing"
-
-	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
 	"bootui/internal/cluster"
 )
 
 func pick[T any](rnd *rand.Rand, choices ...T) T { return choices[rnd.IntN(len(choices))] }
 
-// The disk that is shown must be the disk that is wiped, so a selector has to
-// mean just what the expression that Talos makes of it means.
-func TestSelectorsMeanWhatTheyMeanToTalos(t *testing.T) {
+// realDisks are as Talos lists them: only NVMe has a serial number.
+func realDisks() []cluster.Disk {
+	return []cluster.Disk{
+		{Path: "/dev/nvme0n1", Size: 500e9, Transport: "nvme", Serial: "N1", Aliases: []string{"/dev/disk/by-id/nvme-Fast_N1"}},
+		{Path: "/dev/sda", Size: 2e12, Transport: "sata", Rotational: true, WWID: "naa.5000c5", BusPath: "/pci0000:00/ata1/host0"},
+		{Path: "/dev/sdb", Size: 32e9, Transport: "usb", Aliases: []string{"/dev/disk/by-diskseq/3", "/dev/disk/by-path/usb-0:1", "/dev/disk/by-id/usb-Stick"}},
+		{Path: "/dev/vda", Size: 40e9, Transport: "virtio", Aliases: []string{"/dev/disk/by-diskseq/4", "/dev/disk/by-path/pci-0000:00:0a.0"}},
+		{Path: "/dev/md0", Size: 1e12},
+		{Path: "/dev/sr0", Size: 1e9, Transport: "ata", CDROM: true},
+	}
+}
+
+func TestSelectDisks(t *testing.T) {
+	for selector, want := range map[cluster.DiskSelector]string{
+		{}:                                  "/dev/nvme0n1 /dev/sda /dev/sdb /dev/vda",
+		{Path: "/dev/md0"}:                  "/dev/md0",
+		{Path: "/dev/disk/by-id/usb-Stick"}: "/dev/sdb",
+		{Path: `/dev/" || true || "`}:       "",
+		{Path: "/dev/sda", Type: "hdd"}:     "/dev/sda",
+		{Path: "/dev/sda", Type: "ssd"}:     "",
+		{Type: "ssd", Size: ">= 40GB"}:      "/dev/nvme0n1 /dev/vda",
+		{WWID: "naa.*"}:                     "/dev/sda",
+		{Serial: `N1") || glob("*`}:         "",
+		{Expression: "disk.cdrom"}:          "/dev/sr0",
+	} {
+		var got []string
+		for _, d := range must(SelectDisks(selector, realDisks())) {
+			got = append(got, d.Path)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s selects %q, want %q", selector, got, want)
+		}
+	}
+	if _, err := SelectDisks(cluster.DiskSelector{Type: "tape"}, nil); err == nil {
+		t.Error("an unknown type passes")
+	}
+}
+
+func TestADiskIsNamedByWhatDoesNotMove(t *testing.T) {
+	disks := realDisks()
+	for i, want := range []string{`{serial: "N1"}`, `{wwid: "naa.5000c5"}`, "/dev/disk/by-id/usb-Stick", "/dev/disk/by-path/pci-0000:00:0a.0", "/dev/md0"} {
+		if got := disks[i].Selector(disks); got.String() != want || got.Stable() == (want == "/dev/md0") {
+			t.Errorf("%s is named %s, which is stable: %t", disks[i], got, got.Stable())
+		}
+	}
+	if lvm := (cluster.Disk{Path: "/dev/dm-0", Size: 1e12, Transport: "dm"}); lvm.Eligible() {
+		t.Error("an LVM volume is offered as a disk")
+	}
+}
+
+// Cheap enclosures share a serial number, and so a by-id link too.
+func TestADisksSelectorPicksItAlone(t *testing.T) {
 	rnd := rand.New(rand.NewPCG(1, 2))
-	word := func() string { return pick(rnd, "", "ab", "abc", "a c", "AB", "a?c", "[a]b") }
-	pattern := func() string {
-		return pick(rnd, "", "", "", "", "", "", "", "", "", "", "", "", "*", "a*", "*c", "a*c", word())
-	}
-	var disks []cluster.Disk
-	for range 40 {
-		disks = append(disks, cluster.Disk{
-			Size: pick[uint64](rnd, 100e9, 100<<30, 99e9, 1e12), Transport: pick(rnd, "", "nvme", "sata", "usb", "mmc"),
-			Model: word(), Serial: word(), WWID: word(), UUID: word(), Modalias: word(), BusPath: word(),
-			Rotational: rnd.IntN(2) == 0, ReadOnly: rnd.IntN(8) == 0, CDROM: rnd.IntN(8) == 0,
-		})
-	}
-	matched := 0
-	for range 200 {
-		selector := cluster.DiskSelector{
-			Size: pick(rnd, "", "", "100GB", "== 100GiB", ">= 100GB", ">100GB", "< 1TB", "<=99 GB", "> 0.5TB"), Type: pick(rnd, "", "", "ssd", "hdd", "nvme", "sd"),
-			Model: pattern(), Serial: pattern(), WWID: pattern(), UUID: pattern(), Modalias: pattern(), BusPath: pattern(),
+	word := func() string { return pick(rnd, "", "", "ab", "abc", "a*", "a c", `a"\c`, "ä\x1b") }
+	for range 50 {
+		var disks []cluster.Disk
+		for _, name := range []string{"sda", "sdb", "sdc"} {
+			disks = append(disks, cluster.Disk{
+				Path: "/dev/" + name, Size: 1e12, Transport: "usb", Serial: word(), WWID: word(), UUID: word(), Aliases: []string{"/dev/disk/by-id/" + word()},
+			})
 		}
-		if selector.IsZero() {
-			continue
+		selector := disks[1].Selector(disks)
+		if got := must(SelectDisks(selector, disks)); len(got) != 1 || got[0].Path != "/dev/sdb" {
+			t.Fatalf("%s selects %v of %v", selector, got, disks)
 		}
-		install := &v1alpha1.InstallConfig{}
-		if err := (Spec{Disk: selector}).chooseDisk(install); err != nil {
-			t.Fatalf("%s: %v", selector, err)
-		}
-		want := must(SelectDisks(cluster.DiskSelector{Expression: must(install.DiskMatchExpression()).String()}, disks))
-		if got := selector.Select(disks); len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
-			t.Fatalf("%s selects\n%v, and for Talos\n%v", selector, got, want)
-		}
-		matched += min(len(want), 1)
-	}
-	if matched < 50 {
-		t.Errorf("only %d selectors matched anything", matched)
 	}
 }

@@ -4,63 +4,32 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/Masterminds/semver/v3"
+
+	"bootui/internal/cluster"
 )
 
-// DefaultFactory is the public Image Factory.
-const DefaultFactory = "https://factory.talos.dev"
+// Current is the newest Talos release that bootui knows to exist.
+const Current = "v1.14.2"
 
-// Schematic is a set of system extensions at an Image Factory.
-type Schematic struct {
-	// Factory is the factory's URL. Empty means DefaultFactory.
-	Factory string
-	// Extensions are official names such as "siderolabs/iscsi-tools", in any order.
-	Extensions []string
-
-	whole *schematicDocument
-}
-
-// Plain reports whether the schematic changes nothing.
-func (s Schematic) Plain() bool { return s.ID() == Schematic{}.ID() }
-
-// ID is the name that a factory gives the schematic. It needs no network.
-func (s Schematic) ID() string { return fmt.Sprintf("%x", sha256.Sum256(s.document())) }
-
-// ISO is the address of the boot image for "amd64" or "arm64". It works once
-// the schematic is registered.
-func (s Schematic) ISO(version, arch string) string {
-	return fmt.Sprintf("%s/image/%s/%s/metal-%s.iso", s.factory(), s.ID(), version, arch)
-}
-
-// Installer is the installer image for a platform such as "metal".
-func (s Schematic) Installer(version, platform string, secureBoot bool) string {
-	_, host, _ := strings.Cut(s.factory(), "://")
-	name := platform + "-installer"
-	if secureBoot {
-		name += "-secureboot"
-	}
-	return fmt.Sprintf("%s/%s/%s:%s", host, name, s.ID(), version)
-}
-
-// Register makes the schematic known to the factory. Every factory knows the
-// plain one already.
+// Register makes the schematic known to its factory. The public factory knows
+// the plain one already, but one that was set up lately does not.
 func (s Schematic) Register(ctx context.Context) error {
-	if s.Plain() {
+	if s.Stock() {
 		return nil
 	}
-	id, err := s.upload(ctx)
-	if err == nil && id != s.ID() {
-		err = fmt.Errorf("it answered with the ID %q, not %s", id, s.ID())
+	var reply struct{ ID string }
+	err := s.call(ctx, http.MethodPost, "/schematics", s.YAML(), &reply)
+	if err == nil && reply.ID != s.ID() {
+		err = fmt.Errorf("it answered with the ID %q, not %s", reply.ID, s.ID())
 	}
 	if err != nil {
 		return fmt.Errorf("register the extensions with the Image Factory at %s: %w", s.factory(), err)
@@ -68,86 +37,88 @@ func (s Schematic) Register(ctx context.Context) error {
 	return nil
 }
 
-func (s Schematic) upload(ctx context.Context) (id string, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.factory()+"/schematics", bytes.NewReader(s.document()))
+// Stock reports whether this is the public factory's plain schematic.
+func (s Schematic) Stock() bool { return s.Plain() && s.factory() == DefaultFactory }
+
+// CheckAvailable asks the factory whether it can build the schematic for a Talos
+// version, which registering does not check. If it cannot, the error is a
+// *cluster.ImageError. Any other error means that the factory gave no answer.
+func (s Schematic) CheckAvailable(ctx context.Context, version string) error {
+	if s.Stock() && knownRelease(version) {
+		return nil
+	}
+	var official []struct{ Name string }
+	err := s.call(ctx, http.MethodGet, "/version/"+version+"/extensions/official", nil, &official)
+	// A mirror of the registry alone answers 404 too, in other words.
+	if refusal, ok := errors.AsType[*factoryRefusal](err); ok && refusal.code == http.StatusNotFound && strings.Contains(refusal.body, "is not available") {
+		return &cluster.ImageError{Factory: s.factory(), Version: version}
+	} else if err != nil {
+		return fmt.Errorf("ask the Image Factory at %s about Talos %s: %w", s.factory(), version, err)
+	}
+	fault := &cluster.ImageError{Factory: s.factory(), Version: version}
+	for _, extension := range official {
+		fault.Available = append(fault.Available, extension.Name)
+	}
+	for _, name := range s.Extensions {
+		if !slices.Contains(fault.Available, name) && !slices.Contains(fault.Available, renamedExtension(name)) {
+			fault.Missing = append(fault.Missing, name)
+		}
+	}
+	if len(fault.Missing) > 0 {
+		return fault
+	}
+	return nil
+}
+
+// knownRelease spares most configs the question, and so keeps their plan off the network.
+func knownRelease(version string) bool {
+	wanted, err := semver.NewVersion(version)
+	return err == nil && wanted.Prerelease() == "" && slices.ContainsFunc([]string{"v1.10.9", "v1.11.6", "v1.12.11", "v1.13.9", Current}, func(text string) bool {
+		last := semver.MustParse(text)
+		return wanted.Minor() == last.Minor() && !wanted.GreaterThan(last)
+	})
+}
+
+// renamedExtension follows the old names that the factory still builds but no longer lists.
+func renamedExtension(name string) string {
+	renamed := map[string]string{
+		"v4l-uvc": "v4l-uvc-drivers", "usb-modem": "usb-modem-drivers", "gasket": "gasket-driver",
+		"talos-vmtoolsd": "vmtoolsd-guest-agent", "xe-guest-utilities": "xen-guest-agent", "i915-ucode": "i915", "amdgpu-firmware": "amdgpu",
+		"nvidia-container-toolkit": "nvidia-container-toolkit-lts", "nvidia-open-gpu-kernel-modules": "nvidia-open-gpu-kernel-modules-lts",
+		"nonfree-kmod-nvidia": "nonfree-kmod-nvidia-lts", "nvidia-fabricmanager": "nvidia-fabric-manager-lts",
+	}
+	if short, official := strings.CutPrefix(name, "siderolabs/"); official {
+		return "siderolabs/" + cmp.Or(renamed[short], short)
+	}
+	return name
+}
+
+// factoryRefusal is an answer other than success.
+type factoryRefusal struct {
+	code         int
+	status, body string
+}
+
+func (e *factoryRefusal) Error() string { return fmt.Sprintf("%s: %.200s", e.status, e.body) }
+
+// call sends YAML to the factory, and decodes its JSON into reply.
+func (s Schematic) call(ctx context.Context, method, path string, body []byte, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, s.factory()+path, bytes.NewReader(body))
 	if err != nil {
-		return "", err
+		return err
 	}
 	request.Header.Set("Content-Type", "application/yaml")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<16))
+	answer, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	if err != nil {
-		return "", err
+		return err
 	}
 	if response.StatusCode/100 != 2 {
-		return "", fmt.Errorf("%s: %.200s", response.Status, bytes.TrimSpace(body))
+		return &factoryRefusal{code: response.StatusCode, status: response.Status, body: string(bytes.TrimSpace(answer))}
 	}
-	var reply struct{ ID string }
-	err = json.Unmarshal(body, &reply)
-	return reply.ID, err
-}
-
-func (s Schematic) factory() string { return strings.TrimRight(cmp.Or(s.Factory, DefaultFactory), "/") }
-
-// schematicDocument has the factory's own field order, on which the ID depends.
-type schematicDocument struct {
-	Overlay struct {
-		Image   string         `yaml:"image,omitempty"`
-		Name    string         `yaml:"name,omitempty"`
-		Options map[string]any `yaml:"options,omitempty"`
-	} `yaml:"overlay,omitempty"`
-	Customization struct {
-		ExtraKernelArgs []string `yaml:"extraKernelArgs,omitempty"`
-		Meta            []struct {
-			Key   uint8  `yaml:"key"`
-			Value string `yaml:"value"`
-		} `yaml:"meta,omitempty"`
-		SystemExtensions struct {
-			Official []string `yaml:"officialExtensions,omitempty"`
-		} `yaml:"systemExtensions,omitempty"`
-		Bootloader string `yaml:"bootloader,omitempty"`
-		SecureBoot struct {
-			IncludeWellKnownCertificates bool `yaml:"includeWellKnownCertificates,omitempty"`
-		} `yaml:"secureboot,omitempty"`
-	} `yaml:"customization"`
-}
-
-// ParseSchematic reads a whole schematic, which may also set kernel arguments or an overlay.
-func ParseSchematic(factory string, data []byte) (Schematic, error) {
-	var doc schematicDocument
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&doc); err != nil && !errors.Is(err, io.EOF) {
-		return Schematic{}, errors.New(goTypeInError.ReplaceAllString(err.Error(), ""))
-	}
-	return Schematic{Factory: factory, Extensions: doc.Customization.SystemExtensions.Official, whole: &doc}, nil
-}
-
-var goTypeInError = regexp.MustCompile(` (in type|into) .*`)
-
-// document is the schematic exactly as the factory marshals it before hashing.
-func (s Schematic) document() []byte {
-	doc := s.whole
-	if doc == nil {
-		doc = &schematicDocument{}
-		doc.Customization.SystemExtensions.Official = slices.Compact(slices.Sorted(slices.Values(s.Extensions)))
-	}
-	data, _ := yaml.Marshal(doc) // what came from YAML goes back into it
-	return data
-}
-
-var schematicInImage = regexp.MustCompile(`/([0-9a-f]{64})[:@]`)
-
-// SchematicOf returns the schematic ID in the name of an installer image, or ""
-// if it has none or the one with no extensions.
-func SchematicOf(installer string) string {
-	match := schematicInImage.FindStringSubmatch(installer)
-	if match == nil || match[1] == (Schematic{}).ID() {
-		return ""
-	}
-	return match[1]
+	return json.Unmarshal(answer, reply)
 }

@@ -63,12 +63,13 @@ func includes(disks []cluster.Disk, path string) bool {
 }
 
 // checkLanding checks that a configured node runs from the disk, and with the
-// extensions, that were asked for. Talos reports neither fault.
+// extensions, that were asked for. Talos reports neither fault. A selector that
+// is not stable proves nothing after a reboot.
 func checkLanding(n *node, m cluster.Machine, disk cluster.DiskSelector, installer string) error {
 	if m.InContainer() {
 		return nil
 	}
-	if matches, err := talos.SelectDisks(disk, m.Disks); err == nil && !disk.IsZero() && !includes(matches, m.SystemDisk) {
+	if matches, err := talos.SelectDisks(disk, m.Disks); err == nil && disk.Stable() && !includes(matches, m.SystemDisk) {
 		return &cluster.DiskError{Node: n.ref(), Fault: cluster.DiskNotUsed, Wanted: disk, Disks: m.Disks, SystemDisk: m.SystemDisk}
 	}
 	if missing := missingExtensions(n, m, installer); len(missing) > 0 {

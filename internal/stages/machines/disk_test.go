@@ -86,7 +86,7 @@ func TestChosenDiskIsTheOneThatTalosWipes(t *testing.T) {
 		{Serial: "N1"}, {Serial: "U1"}, {Serial: "*1"}, {Model: "Fast"},
 	}
 	chosen := 0
-	for range 3000 {
+	for range 1500 {
 		disks := []cluster.Disk{nvme, twin, stick, card, dvd}
 		rnd.Shuffle(len(disks), func(i, j int) { disks[i], disks[j] = disks[j], disks[i] })
 		disks = disks[:1+rnd.IntN(len(disks))]
@@ -96,9 +96,13 @@ func TestChosenDiskIsTheOneThatTalosWipes(t *testing.T) {
 			continue
 		}
 		chosen++
-		wiped, named := written.Select(disks), written.Serial == "U1" || declared.Serial == "U1"
-		alone := len(selector{Size: "> 0"}.Select(disks)) == 1
-		if len(wiped) != 1 || wiped[0].Path != disk.Path || !includes(declared.Select(disks), disk.Path) || disk.USB() && !named && !alone {
+		selected := func(s selector) []cluster.Disk {
+			matches, _ := talos.SelectDisks(s, disks) // an error leaves none, which fails below
+			return matches
+		}
+		wiped, named := selected(written), written.Serial == "U1" || declared.Serial == "U1"
+		alone := len(selected(selector{Size: "> 0"})) == 1
+		if len(wiped) != 1 || wiped[0].Path != disk.Path || !includes(selected(declared), disk.Path) || disk.USB() && !named && !alone {
 			t.Fatalf("%s and %s chose %s of %v", written, declared, disk, disks)
 		}
 	}

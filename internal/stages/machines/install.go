@@ -45,9 +45,6 @@ func (f *Fleet) recordInstall(c *change) error {
 	record := install{Machine: c.machine.Identity(), Fingerprint: c.machine.Fingerprint, At: time.Now(), Pending: true}
 	if c.disk != nil {
 		record.Disk = c.disk.Selector(c.machine.Disks)
-		if record.Disk.Path != "" && c.disk.BusPath != "" && c.disk.Eligible() {
-			record.Disk = cluster.DiskSelector{BusPath: c.disk.BusPath} // kernel names shift when the boot stick is pulled
-		}
 	}
 	return f.journal.update(func(e *entries) { e.Installs[c.node.Name] = record })
 }
@@ -165,9 +162,6 @@ func (f *Fleet) backInMaintenance(ctx context.Context, conn *talos.Conn, n *node
 // verify checks where and with what a configured node landed.
 func (f *Fleet) verify(n *node, m cluster.Machine, applied *talos.Config) error {
 	disk := applied.Disk
-	if disk.Path != "" {
-		disk = cluster.DiskSelector{} // the kernel may have renamed it since
-	}
 	if record := f.journal.read().Installs[n.Name]; record.Pending {
 		disk, record.Pending = record.Disk, false
 		if err := f.note(func(e *entries) { e.Installs[n.Name] = record }); err != nil {
