@@ -193,6 +193,7 @@ func (l *loader) text(node *yaml.Node, address any) string {
 	if x.incomplete {
 		l.field(address).faulty = true
 	}
+	l.cfg.secrets.addWithin(text)
 	return text
 }
 

@@ -31,6 +31,8 @@ func (l *loader) decodeSource(ctx context.Context, node *yaml.Node, src *Source,
 			src.Path = text
 		case name == "manifests" && (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")):
 			src.URL = text
+			*l.field(&src.URL) = *l.field(src)
+			l.checkURL(&src.URL, "this manifest's address", "https", "http")
 		default:
 			l.malformed(src, "only manifests can be read from a URL, and only over HTTP or HTTPS", sourceForms)
 		}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/config/yamlfile"
+	"bootui/internal/safetext"
 	"bootui/internal/workspace"
 )
 
@@ -44,7 +45,7 @@ func leavesKeysPlain(plain, sealed []byte) bool {
 	for _, doc := range docs {
 		yamlfile.Walk(doc, func(node *yaml.Node) {
 			for key, value := range yamlfile.Pairs(node) {
-				found = found || namesSecret(key.Value, value.Value) && value.Value != "" && bytes.Contains(sealed, []byte(value.Value))
+				found = found || safetext.IsSecret(key.Value, value.Value) && value.Value != "" && bytes.Contains(sealed, []byte(value.Value))
 			}
 		})
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"encoding/base64"
-	"net/netip"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,15 +10,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/config/yamlfile"
+	"bootui/internal/safetext"
 )
 
-var (
-	// secretKey and structuralKey match folded names.
-	secretKey     = regexp.MustCompile(`(password|passwd|passphrase|token|secret|credentials?|(private|api|access|secret|auth|license|ssh|age)key|keydata)$`)
-	referenceKey  = regexp.MustCompile(`^existing|(existing|pull|tls|ca|cert|config)secret$`)
-	structuralKey = regexp.MustCompile(`^(apiversion|kind|type|name|namespace|version|tag|repository|image|pullpolicy|protocol)$`)
-	harmlessValue = regexp.MustCompile(`^(v?\d+(\.\d+){1,2}(-(alpha|beta|rc)[.\d]*)?|/dev/[\w/:.-]+|true|false|default|controlplane|worker|enabled|disabled)$`)
-)
+// structuralKey matches the folded names of settings that say what an object is, which messages must be able to show.
+var structuralKey = regexp.MustCompile(`^(apiversion|kind|type|name|namespace|version|tag|repository|image|pullpolicy|protocol)$`)
 
 // secrets decides which of the values that pass through a Config must be hidden. Masking a harmless word
 // would blank it in every message, so the names that the cluster goes by are exempt.
@@ -49,9 +44,7 @@ func (s *secrets) add(text string) {
 }
 
 func (s *secrets) addUnlessHarmless(text string) {
-	_, notAddress := netip.ParseAddr(text)
-	_, notPrefix := netip.ParsePrefix(text)
-	if notAddress == nil || notPrefix == nil || harmlessValue.MatchString(text) {
+	if safetext.IsPlain(text) {
 		return
 	}
 	s.mu.Lock()
@@ -66,11 +59,19 @@ func (s *secrets) addUnlessHarmless(text string) {
 }
 
 func (s *secrets) addVar(name, text string, sensitive bool) {
-	switch named := namesSecret(name, text); {
+	switch named := safetext.IsSecret(name, text); {
 	case named && sensitive:
 		s.add(text)
 	case named || sensitive:
 		s.addUnlessHarmless(text)
+	}
+	s.addWithin(text)
+}
+
+// addWithin notes the secrets that are part of a value, such as the password in a URL.
+func (s *secrets) addWithin(text string) {
+	for _, secret := range safetext.SecretsWithin(text) {
+		s.addUnlessHarmless(secret)
 	}
 }
 
@@ -96,17 +97,27 @@ func (s *secrets) addTree(out output, docs []*yaml.Node) {
 					name = yamlfile.String(node, "name") // as in a container's env
 				}
 				for _, item := range yamlfile.Items(value) {
-					switch {
-					case item.Kind != yaml.ScalarNode || varReference.MatchString(item.Value) && !out.sensitive:
-					case namesSecret(name, item.Value):
-						s.addUnlessHarmless(item.Value)
-					case !out.sensitive || structuralKey.MatchString(fold(key.Value)):
-					case out.encrypted && !bytes.Contains(out.raw, []byte(item.Value)), !out.encrypted && !wellKnown:
-						s.addUnlessHarmless(item.Value)
+					if item.Kind == yaml.ScalarNode && (out.sensitive || !varReference.MatchString(item.Value)) {
+						s.addSetting(out, wellKnown, name, item.Value)
 					}
 				}
 			}
 		})
+	}
+}
+
+func (s *secrets) addSetting(out output, wellKnown bool, name, text string) {
+	if len(text) < safetext.MinSecretLength {
+		return
+	}
+	structural := out.sensitive && structuralKey.MatchString(fold(name))
+	switch {
+	case safetext.IsSecret(name, text),
+		out.encrypted && (!structural || !wellKnown) && !bytes.Contains(out.raw, []byte(text)),
+		out.sensitive && !out.encrypted && !structural && !wellKnown:
+		s.addUnlessHarmless(text)
+	default:
+		s.addWithin(text)
 	}
 }
 
@@ -125,17 +136,6 @@ func (s *secrets) addSecretData(node *yaml.Node) {
 			s.addUnlessHarmless(string(decoded))
 		}
 	}
-}
-
-// namesSecret reports whether a key's name says that its value is a secret.
-func namesSecret(name, text string) bool {
-	// A short "key" is a label's or a map's; a long one with no slash or dot before its end is cryptographic.
-	const shortestKey = 32
-	name = fold(name)
-	if name == "key" {
-		return len(text) >= shortestKey && !strings.Contains(text, ".")
-	}
-	return secretKey.MatchString(name) && !referenceKey.MatchString(name)
 }
 
 // publicNames returns the words that bootui must be able to show.

@@ -2,9 +2,10 @@ package config
 
 import (
 	"fmt"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bootui/internal/safetext"
 )
 
 // Source is where some text comes from. One of Path, URL, Env and Command is set, or none if it was left out.
@@ -36,8 +37,7 @@ func (s Source) String() string {
 	case len(s.Command) > 0:
 		return "the output of " + s.Command[0]
 	case s.URL != "":
-		address, _, _ := strings.Cut(s.URL, "?")
-		return address
+		return safetext.PublicURL(s.URL)
 	}
 	return s.Path
 }

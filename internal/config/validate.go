@@ -59,7 +59,10 @@ func (l *loader) checkURL(text *string, name string, schemes ...string) {
 	if *text == "" {
 		return
 	}
-	if u, err := url.Parse(*text); err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
+	switch u, err := url.Parse(*text); {
+	case err != nil && strings.Contains(*text, "@"):
+		l.reject(text, name+" is not a URL that bootui can use", "percent-encode its login: write / as %2F, # as %23, ? as %3F and % as %25")
+	case err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme):
 		l.reject(text, name+" is not a URL that bootui can use", "start it with "+strings.Join(schemes, ":// or ")+":// and a host")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/config/yamlfile"
+	"bootui/internal/safetext"
 )
 
 var (
@@ -97,7 +98,7 @@ func (l *loader) resolveVar(ctx context.Context, name string, node *yaml.Node) v
 	if node.Kind == yaml.ScalarNode {
 		literal := valueOf(l.text(node, v), node)
 		literal.unset = l.field(v).faulty
-		l.cfg.secrets.addVar(name, literal.text, false)
+		l.noteVar(v.Pos, name, literal.text, false)
 		return literal
 	}
 	l.decode(ctx, node, reflect.ValueOf(&v.Source).Elem(), "variable "+name)
@@ -115,8 +116,17 @@ func (l *loader) resolveVar(ctx context.Context, name string, node *yaml.Node) v
 		}
 		return value{unset: true}
 	}
-	l.cfg.secrets.addVar(name, resolved.text, out.sensitive)
+	l.noteVar(v.Pos, name, resolved.text, out.sensitive)
 	return resolved
+}
+
+// noteVar hands a secret to the redactor, and warns of one that cannot be masked.
+func (l *loader) noteVar(pos Position, name, text string, sensitive bool) {
+	l.cfg.secrets.addVar(name, text, sensitive)
+	if size := len(strings.TrimSpace(text)); size > 0 && size < safetext.MinSecretLength && safetext.IsSecret(name, text) && !safetext.IsPlain(text) {
+		l.cfg.Warnings = append(l.cfg.Warnings, pos.Problem("variable "+name+" is too short to be masked in the output",
+			fmt.Sprintf("if it is a secret, use one of at least %d characters", safetext.MinSecretLength)))
+	}
 }
 
 // readOnce runs a command once for all the variables that take a key from its output.

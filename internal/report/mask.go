@@ -1,7 +1,6 @@
 package report
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -42,8 +41,8 @@ func mask(n *yaml.Node, key string, foreign bool) {
 	case yaml.ScalarNode:
 		if !harmless(n, key) && (foreign || !public(key)) {
 			n.SetString(safetext.Mask)
-		} else if path, _, hasQuery := strings.Cut(n.Value, "?"); hasQuery {
-			n.SetString(path + "?" + safetext.Mask)
+		} else if address := safetext.PublicURL(n.Value); address != n.Value {
+			n.SetString(address)
 		}
 	default:
 		for _, item := range n.Content {
@@ -66,8 +65,6 @@ func harmless(n *yaml.Node, key string) bool {
 	if strings.HasPrefix(n.Value, "${") && strings.Index(n.Value, "}") == len(n.Value)-1 {
 		return true
 	}
-	_, notAddr := netip.ParseAddr(n.Value)
-	_, notPrefix := netip.ParsePrefix(n.Value)
-	count := n.Tag == "!!int" && len(n.Value) <= 3 && !strings.Contains(strings.ToLower(key), "pass")
-	return n.Tag == "!!bool" || n.Tag == "!!null" || count || notAddr == nil || notPrefix == nil
+	count := n.Tag == "!!int" && len(n.Value) <= 3
+	return n.Tag == "!!bool" || n.Tag == "!!null" || (count || safetext.IsPlain(n.Value)) && !safetext.IsSecret(key, n.Value)
 }

@@ -1,41 +1,133 @@
 package safetext
 
 import (
+	"encoding/base64"
+	"net/netip"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
 )
 
+// This file is the one place that tells a secret by its name or its looks.
+
+func lazyRegexp(alternatives ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
+}
+
+// These match a name in lower case, with an underscore between its words.
 var (
-	// wellKnown are formats that are secret wherever they stand.
-	wellKnown = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(strings.Join([]string{
-			`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|dckr_pat_|AGE-SECRET-KEY-)[\w-]{12,}`,
-			`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, // a JSON web token
-			`\bLS0tLS1CRUdJT[\w+/=]+`,           // PEM in base64
-			`\bAKIA[0-9A-Z]{16}\b`,
-		}, "|"))
-	})
-	// labelled is a value after a word that announces a secret.
-	labelled = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)((?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|key-data)\\*["']?[:=] *\\*["']?|\b(?:bearer|basic) )([^\s"'\\&,;]{6,})`)
-	})
-	urlUser = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^/:@\s]{16,}@`) })
+	secretEnding = lazyRegexp(`(password|passwd|passphrase|token|secret|credentials?|key_?data)$`, `(^|_)(pass|pwd|pin|psk)$`,
+		`(_|private|api|access|secret|auth|license|ssh|age|encryption)key$`)
+	secretWord = lazyRegexp(`(^|_)(password|passwd|passphrase|pass|token|secret|api_?key|private_key)_`)
+	// aboutSecret is a setting that points at a secret or describes one.
+	aboutSecret = lazyRegexp(`(^|_)existing`, `(pull|tls|ca|cert|config)_?secret$`, `proxy_pass$`,
+		`_(name|namespace|ref|file|path|dir|url|endpoint|type|mode|method|provider|backend|ttl|enabled)$`,
+		`(public|topology|label|annotation|taint|selector|map|user|name|password|token|ref|sort|cache|header|message|time|log)_key$`)
 )
+
+var (
+	wordBreak = lazyRegexp(`([a-z0-9])([A-Z])`, `[-/ ]`)
+	// labelKey is the value of a setting such as zoneKey.
+	labelKey = lazyRegexp(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[\w.-]+$`)
+	plain    = lazyRegexp(`^(v?\d+(\.\d+){1,2}(-(alpha|beta|rc)[.\d]*)?|/dev/[\w/:.-]+|true|false|default|controlplane|worker|enabled|disabled)$`)
+	// wellKnown are formats that are secret wherever they stand.
+	wellKnown = lazyRegexp(
+		`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|dckr_pat_|tskey-|AGE-SECRET-KEY-)[\w-]{12,}`,
+		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, // a JSON web token
+		`\b`+pemInBase64+`[\w+/=]+`,
+		`\bAKIA[0-9A-Z]{16}\b`,
+	)
+	// label is a name before its value, or an HTTP authorization scheme.
+	label = lazyRegexp(`([\w.-]+)\\*["']?[:=] *\\*["']?`, `\b(?i:bearer|basic) `)
+)
+
+const pemInBase64 = "LS0tLS1CRUdJT"
+
+// IsSecret reports whether a setting is a secret: its name says that it is a
+// password, token or key, or its value is a private key. Of a dotted name, the last part counts.
+func IsSecret(name, value string) bool {
+	if strings.HasPrefix(value, pemInBase64) {
+		pem, _ := base64.StdEncoding.DecodeString(value) // the start is enough
+		value = string(pem)
+	}
+	if strings.Contains(value, "PRIVATE KEY-----") {
+		return true
+	}
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	words := strings.ToLower(name)
+	if !mayNameSecret(words) {
+		return false
+	}
+	if words == "key" { // a short one, or one with a dot, is a label's or a map's
+		const shortestKey = 32
+		return len(value) >= shortestKey && !strings.Contains(value, ".")
+	}
+	words = strings.ToLower(wordBreak().ReplaceAllString(name, "${1}_${2}"))
+	// Only a variable's name may say it anywhere: TOKEN_GITHUB is a token, and tokenAudience is not.
+	named := secretEnding().MatchString(words) || name == strings.ToUpper(name) && secretWord().MatchString(words)
+	return named && !aboutSecret().MatchString(words) && !labelKey().MatchString(value)
+}
+
+// mayNameSecret spares most names the regular expressions.
+func mayNameSecret(name string) bool {
+	for _, part := range [...]string{"key", "pass", "token", "secret", "credential", "pwd", "pin", "psk"} {
+		if strings.Contains(name, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsPlain reports whether a value is of a kind that is never masked, wherever it
+// came from: an IP address or prefix, a version, a device or a switch.
+func IsPlain(value string) bool {
+	_, notAddress := netip.ParseAddr(value)
+	_, notPrefix := netip.ParsePrefix(value)
+	return notAddress == nil || notPrefix == nil || plain().MatchString(value)
+}
+
+// SecretsWithin returns the secrets that are part of a longer value: the login
+// in a URL, and NAME=VALUE in a query, an argument or a variable.
+func SecretsWithin(value string) (secrets []string) {
+	for _, login := range logins(value) {
+		written := value[login.start:login.end]
+		secrets = append(secrets, written)
+		if meant, err := url.PathUnescape(written); err == nil && meant != written {
+			secrets = append(secrets, meant)
+		}
+	}
+	if !strings.Contains(value, "=") {
+		return secrets
+	}
+	for setting := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(" \n?&;", r) }) {
+		name, text, _ := strings.Cut(setting, "=")
+		if text = strings.Trim(text, `"'`); text != "" && !strings.ContainsAny(text[:1], "$<{%") && IsSecret(name, text) { // those start placeholders
+			secrets = append(secrets, text)
+		}
+	}
+	return secrets
+}
 
 // MaskLikely hides what looks like a secret, in text whose secrets nobody has
 // registered. It cannot know them all.
 func MaskLikely(text string) string {
 	text = wellKnown().ReplaceAllString(text, Mask)
-	text = urlUser().ReplaceAllString(text, "${1}"+Mask+"@")
-	return labelled().ReplaceAllStringFunc(text, func(match string) string {
-		parts := labelled().FindStringSubmatch(match)
-		label, value := parts[1], parts[2]
-		// In "failed to fetch token: unexpected status", the label is only prose.
-		plainWord := strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz:.") == "" && value[1:] == strings.ToLower(value[1:])
-		if plainWord && strings.HasSuffix(label, " ") && !strings.Contains(strings.ToLower(label), "pass") {
-			return match
+	found := logins(text)
+	for _, m := range label().FindAllStringSubmatchIndex(text, -1) {
+		before, value := text[m[0]:m[1]], text[m[1]:]
+		if end := strings.IndexAny(value, " \t\n\"'\\&,;"); end >= 0 {
+			value = value[:end]
 		}
-		return label + Mask
-	})
+		if len(value) >= MinSecretLength && (m[2] < 0 || IsSecret(text[m[2]:m[3]], value)) && !isProse(before, value) {
+			found = append(found, span{m[1], m[1] + len(value)})
+		}
+	}
+	return mask(text, found)
+}
+
+// isProse recognises a sentence such as "failed to fetch token: unexpected status".
+func isProse(label, value string) bool {
+	word := strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz:.") == "" && value[1:] == strings.ToLower(value[1:])
+	return word && strings.HasSuffix(label, " ") && !strings.Contains(strings.ToLower(label), "pass")
 }

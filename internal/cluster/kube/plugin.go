@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,9 +24,8 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/process"
+	"bootui/internal/safetext"
 )
-
-var secretSetting = regexp.MustCompile(`(?i)^[^=]*(secret|password|token|[_-]key)=(.+)`)
 
 // plugin runs an exec credential plugin by kubectl's protocol. client-go's own
 // runner cannot be cancelled, and hands the plugin the process's terminal.
@@ -86,8 +84,8 @@ func pluginSecrets(config *clientcmdapi.ExecConfig) (secrets []string) {
 		settings = append(settings, arg)
 	}
 	for _, setting := range settings {
-		if match := secretSetting.FindStringSubmatch(setting); match != nil {
-			secrets = append(secrets, match[2])
+		if name, value, _ := strings.Cut(setting, "="); value != "" && safetext.IsSecret(name, value) {
+			secrets = append(secrets, value)
 		}
 	}
 	return secrets

@@ -14,14 +14,12 @@ import (
 )
 
 var (
-	// credential matches the paths of settings that are secrets.
-	credential = regexp.MustCompile(`(?i)(token|secret|password|passphrase|\.auth|privateKey|presharedKey|_key|\b(ca|aggregatorCA|serviceAccount|clientIdentity)\.key)$`)
+	// credential matches the paths of Talos's secrets whose names do not give them away.
+	credential = regexp.MustCompile(`(?i)(\.auth|\b(ca|aggregatorCA|serviceAccount|clientIdentity)\.key)$`)
 	// opaque matches the paths of free text that often holds secrets.
 	opaque = regexp.MustCompile(`(?i)(\.contents?|\.manifest|\.environment\[\d+]|\.apiUrl|Headers\.[^.]+)$`)
-	// variable matches the paths of environment variables.
-	variable = regexp.MustCompile(`^(machine\.env|EnvironmentConfig\.variables)\.|\.env\[\d+]\.value$`)
-	// assignment matches a value that carries a secret, as a kernel argument or a URL may.
-	assignment = regexp.MustCompile(`(?i)(token|secret|password|passphrase)=`)
+	// public matches the paths of settings that name the node or its software, or that tune its kernel.
+	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)`)
 )
 
 // settings visits every value of a config or patch, with a path such as
@@ -51,11 +49,7 @@ func settings(docs []document, visit func(path string, value *yaml.Node)) {
 
 // secret reports whether a setting is a credential, by its path or its looks.
 func secret(path, value string) bool {
-	const pemInBase64 = "LS0tLS1CRUdJTi"
-	if strings.HasPrefix(value, pemInBase64) {
-		value = string(unbase64(value))
-	}
-	return strings.Contains(value, "PRIVATE KEY-----") || credential.MatchString(path)
+	return safetext.IsSecret(path, value) || credential.MatchString(path)
 }
 
 // SecretsIn returns the credentials in a machine config, a patch, a
@@ -87,7 +81,7 @@ func (c *Config) Masked(redact func(string) string) ([]byte, error) {
 }
 
 func show(path, value string, redact func(string) string) string {
-	if secret(path, value) || opaque.MatchString(path) || assignment.MatchString(value) {
+	if secret(path, value) || opaque.MatchString(path) || len(safetext.SecretsWithin(value)) > 0 {
 		return safetext.Mask
 	}
 	return redact(value)
@@ -120,6 +114,11 @@ func Diff(running, wanted *Config, redact func(string) string) Differences {
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
 
+	staying := map[string]bool{}
+	for _, value := range after {
+		staying[value] = true
+	}
+
 	var differences Differences
 	for _, path := range slices.Compact(paths) {
 		was, had := before[path]
@@ -128,8 +127,8 @@ func Diff(running, wanted *Config, redact func(string) string) Differences {
 			continue
 		}
 		shownWas, shownNow := show(path, was, redact), show(path, now, redact)
-		if shownNow != now || variable.MatchString(path) {
-			shownWas = safetext.Mask // the redactor knows only today's secrets
+		if shownNow != now || !staying[was] && mayHaveBeenSecret(path, was) {
+			shownWas = safetext.Mask
 		}
 		d := Difference{Path: path}
 		if had {
@@ -141,6 +140,12 @@ func Diff(running, wanted *Config, redact func(string) string) Differences {
 		differences = append(differences, d)
 	}
 	return differences
+}
+
+// mayHaveBeenSecret reports whether a value that leaves the config must be masked. Nothing
+// says any more where it came from, and the redactor knows only today's secrets.
+func mayHaveBeenSecret(path, value string) bool {
+	return len(value) >= safetext.MinSecretLength && !safetext.IsPlain(value) && !public.MatchString(path)
 }
 
 func oneLine(value string) string {

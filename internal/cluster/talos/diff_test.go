@@ -55,6 +55,15 @@ func TestDiffHidesWhatMayHaveBeenASecret(t *testing.T) {
 	}
 }
 
+func TestDiffHidesWhatLeavesTheConfig(t *testing.T) {
+	running := must(ReadConfig([]byte(`machine: {certSANs: [planted.test, moved.test, 192.0.2.1], nodeAnnotations: {a: planted, b: planted}, install: {image: r.test/i:v1}}`)))
+	wanted := must(ReadConfig([]byte(`machine: {certSANs: [moved.test], nodeAnnotations: {b: public}}`)))
+	got := fmt.Sprint(Diff(running, wanted, asIs).Lines())
+	if strings.Contains(got, "planted") || strings.Count(got, "[redacted]") != 3 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestEveryGeneratedSecretIsFound(t *testing.T) {
 	c := must(Render(specFor(native), testSecrets()))
 	found, masked := strings.Join(SecretsIn(c.Data), "\n"), string(must(c.Masked(asIs)))
