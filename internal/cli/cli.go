@@ -76,6 +76,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 	a.settings.register(root)
 	root.AddCommand(
 		a.initCommand(),
+		a.addCommand(),
 		a.upCommand(),
 		a.planCommand(),
 		a.statusCommand(),

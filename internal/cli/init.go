@@ -135,12 +135,16 @@ func (a *app) initUnattended(ctx context.Context, path string, f *initFlags) (wi
 	if err != nil {
 		return wizard.Result{}, failure{err}
 	}
-	if !a.settings.json() {
-		for _, node := range f.Used() {
-			fmt.Fprintln(a.out, a.secrets.Clean(f.DescribeNode(node)))
+	a.printNodes(&f.Answers)
+	return wizard.Result{Written: written, Cautions: f.Cautions()}, nil
+}
+
+func (a *app) printNodes(answers *setup.Answers) {
+	for _, node := range answers.Used() {
+		if !a.settings.json() {
+			fmt.Fprintln(a.out, a.secrets.Clean(answers.DescribeNode(node)))
 		}
 	}
-	return wizard.Result{Written: written, Cautions: f.Cautions()}, nil
 }
 
 // findMachines stops at any doubt, since a missing machine changes the others' roles.
@@ -163,7 +167,7 @@ func (a *app) findMachines(ctx context.Context, f *initFlags) error {
 	case len(found.Doubts) > 0:
 		return failure{errors.Join(found.Remarks(), errors.New("correct that, or leave the address out of --scan"))}
 	case len(found.Machines) == 0:
-		iso := (&setup.Answers{Factory: f.Factory, TalosVersion: f.TalosVersion}).ISO("amd64")
+		iso := (&setup.Answers{Factory: f.Factory, TalosVersion: f.TalosVersion}).BootImage()
 		return failure{errors.Join(fmt.Errorf("no machine in maintenance mode was found at %s: boot them from %s", f.Scan, iso), found.Remarks())}
 	case found.Remarks() != nil:
 		fmt.Fprintln(a.errOut, "bootui:", found.Remarks())

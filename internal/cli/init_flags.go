@@ -27,8 +27,8 @@ func newInitFlags() *initFlags {
 	return &initFlags{Answers: setup.Answers{Name: "homelab", CNI: setup.Flannel, Flux: setup.Flux{Branch: "main"}}}
 }
 
-func (f *initFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
+// registerMachines adds the flags that find machines and make nodes of them.
+func (f *initFlags) registerMachines(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringSliceVar(&f.scan, "scan", nil, fmt.Sprintf("`WHERE` to look for machines: addresses, subnets or ranges, %d addresses at most", setup.MaxTargets))
 	flags.StringSliceVar(&f.presets.ControlPlanes, "control-plane", nil, "the `ADDRESS` of a control plane; the other machines become workers")
@@ -37,6 +37,11 @@ func (f *initFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.presets.Addresses, "address", nil, "give a machine another static address, as `ADDRESS=NEW[/BITS]`; implies --static")
 	flags.StringVar(&f.Gateway, "gateway", "", "the gateway's `ADDRESS`, with --static (default: the machines' own)")
 	flags.StringSliceVar(&f.nameservers, "nameservers", nil, "DNS servers' `ADDRESSES`, with --static (default: the machines' own)")
+}
+
+func (f *initFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.registerMachines(flags)
 	flags.StringVar(&f.VIP, "vip", "", "a free `ADDRESS` for the control planes to share")
 	flags.StringVar((*string)(&f.CNI), "cni", string(f.CNI), "the network `PLUGIN`: flannel, cilium or calico")
 	flags.StringSliceVar(&f.Extensions, "extension", nil, "a system extension's `NAME`, such as siderolabs/iscsi-tools")

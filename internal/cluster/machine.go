@@ -93,6 +93,9 @@ func (l Link) String() string {
 // InContainer reports whether Talos runs in a container, where it installs nothing.
 func (m Machine) InContainer() bool { return m.Platform == "container" }
 
+// GuestAgent is the extension whose service waits, for ever, for a device that only a QEMU host can offer.
+const GuestAgent = "siderolabs/qemu-guest-agent"
+
 // QEMU reports whether the firmware names QEMU as the maker, as it does on Proxmox and libvirt.
 func (m Machine) QEMU() bool { return strings.HasPrefix(m.Product, "QEMU") }
 

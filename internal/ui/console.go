@@ -41,7 +41,7 @@ func (c Console) Run(ctx context.Context) error {
 		reload: c.Reload,
 		files:  c.Files,
 		editor: func(f File) (*exec.Cmd, error) { return editor(ctx, f, c.Out) },
-		copy:   func(text string) error { return copyText(c.Out, text) },
+		copy:   func(text string) error { return screen.Copy(c.Out, text) },
 	})
 	err := screen.Run(ctx, m, c.In, c.Out)
 	if err != nil {

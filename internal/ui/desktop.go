@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"github.com/anmitsu/go-shlex"
-	"github.com/atotto/clipboard"
-	"github.com/charmbracelet/x/ansi"
 )
 
 // editorGrace is how long an editor has to save its state when bootui must go.
@@ -66,14 +64,4 @@ func editorWords(setting string) ([]string, error) {
 	}
 	words[0] = strings.Trim(words[0], `"`) // Windows's rules leave the quotes on
 	return words, nil
-}
-
-// copyText asks the terminal to set the clipboard, which also works over SSH.
-// Not every terminal obeys, so a local session uses the system's tool as well.
-func copyText(terminal io.Writer, text string) error {
-	if os.Getenv("SSH_CONNECTION") == "" {
-		_ = clipboard.WriteAll(text) // many systems have no such tool
-	}
-	_, err := io.WriteString(terminal, ansi.SetSystemClipboard(text))
-	return err
 }

@@ -40,9 +40,12 @@ type interview struct {
 	scan    scanner
 	subnets []string // that this computer is on
 
-	goal     goal
-	found    setup.Found
-	approach approach
+	goal   goal
+	atBoot bootChoice
+	// choosingHardware puts the list of hardware in the place of the boot page.
+	choosingHardware bool
+	found            setup.Found
+	approach         approach
 	// open are the nodes, by address, whose disk the scan left to be chosen.
 	open   map[string]bool
 	start  bool

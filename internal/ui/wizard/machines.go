@@ -4,75 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"bootui/internal/cluster"
 	"bootui/internal/config"
 	"bootui/internal/ui/screen"
 	"bootui/internal/ui/wizard/setup"
 )
-
-const registerTimeout = 30 * time.Second
-
-func (i *interview) extensionsPage() page {
-	var options []option[string]
-	for _, o := range []option[string]{
-		{"iscsi-tools", "Longhorn, and iSCSI storage"},
-		{"util-linux-tools", "Longhorn"},
-		{"qemu-guest-agent", "Proxmox and other QEMU hosts"},
-		{"intel-ucode", "microcode for Intel CPUs"},
-		{"amd-ucode", "microcode for AMD CPUs"},
-		{"i915", "Intel graphics"},
-		{"realtek-firmware", "Realtek network cards"},
-	} {
-		options = append(options, option[string]{"siderolabs/" + o.value, fmt.Sprintf("%-18s%s", o.value, o.label)})
-	}
-	for _, name := range i.Answers.Extensions {
-		if !slices.ContainsFunc(options, func(o option[string]) bool { return o.value == name }) {
-			options = append(options, option[string]{name, name})
-		}
-	}
-	return page{
-		section: bootSection, title: "System extensions",
-		text:     say("Talos has no package manager: drivers and tools are built into its image. Most clusters need none."),
-		question: "Which extensions should the image have?", field: pickMany(&i.Answers.Extensions, options...), several: true,
-		work: i.register,
-	}
-}
-
-// register makes the factory serve the image that the next page links to.
-func (i *interview) register() *task {
-	schematic := i.Answers.Schematic()
-	if len(schematic.Extensions) == 0 {
-		return nil
-	}
-	return &task{doing: "Asking the Image Factory for the image", run: func(ctx context.Context) func() error {
-		ctx, cancel := context.WithTimeout(ctx, registerTimeout)
-		defer cancel()
-		err := schematic.Register(ctx)
-		return func() error { return err }
-	}}
-}
-
-func (i *interview) bootPage() page {
-	return page{
-		section: bootSection, title: "Boot the machines",
-		text: []note{
-			{text: "1. Download the Talos image. For Intel and AMD machines:"},
-			{i.Answers.ISO("amd64"), screen.Accent},
-			{text: "   For ARM machines:"},
-			{i.Answers.ISO("arm64"), screen.Accent},
-			{text: "2. Write it to a USB stick, or attach it to each virtual machine."},
-			{text: "3. Boot each machine from it, with a network cable in and Secure Boot off."},
-			{text: "4. Wait until its screen says Maintenance and shows an IP address."},
-			{},
-			{text: "Booting changes nothing on the disks. Put the disk before the stick in the boot order, so that the installed system starts afterwards."},
-		},
-		field: pickOne(new(bool), option[bool]{true, "They are booted"}),
-	}
-}
 
 // approach is how the person deals with the machines that were found.
 type approach int
@@ -90,7 +28,7 @@ func (i *interview) machinePages() []func() page {
 		if i.approach == chooseEach {
 			pages = append(pages, func() page { return i.rolePage(node) })
 		}
-		if node.Role != setup.Unused && !node.Machine.InContainer() && (i.approach == chooseEach || i.open[node.Machine.Address]) {
+		if node.Role != setup.Unused && !node.Machine.InContainer() && node.Machine.SystemDisk == "" && (i.approach == chooseEach || i.open[node.Machine.Address]) {
 			pages = append(pages, func() page { return i.diskPage(node) })
 		}
 	}

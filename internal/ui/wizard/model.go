@@ -2,6 +2,7 @@ package wizard
 
 import (
 	"context"
+	"io"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/huh"
@@ -30,6 +31,19 @@ type running struct {
 	*task
 	cancel context.CancelFunc
 }
+
+// interlude lends the terminal to a task, as Bubble Tea does to a program.
+type interlude struct {
+	ctx context.Context
+	run func(context.Context, io.Reader, io.Writer) error
+	in  io.Reader
+	out io.Writer
+}
+
+func (i *interlude) Run() error              { return i.run(i.ctx, i.in, i.out) }
+func (i *interlude) SetStdin(in io.Reader)   { i.in = in }
+func (i *interlude) SetStdout(out io.Writer) { i.out = out }
+func (i *interlude) SetStderr(io.Writer)     {}
 
 // finishedMsg ends a task.
 type finishedMsg struct {
@@ -128,6 +142,9 @@ func (m *model) submit() tea.Cmd {
 	ctx, cancel := context.WithCancel(m.ctx)
 	busy := &running{t, cancel}
 	m.busy = busy
+	if t.terminal != nil {
+		return tea.Exec(&interlude{ctx: ctx, run: t.terminal}, func(err error) tea.Msg { return finishedMsg{busy, func() error { return err }} })
+	}
 	return func() tea.Msg { return finishedMsg{busy, t.run(ctx)} }
 }
 

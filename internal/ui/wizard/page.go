@@ -2,6 +2,7 @@ package wizard
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 
@@ -53,6 +54,8 @@ func say(paragraphs ...string) []note {
 type task struct {
 	doing string
 	run   func(context.Context) (finish func() error)
+	// terminal, if set, takes the place of run, and has the plain terminal meanwhile.
+	terminal func(ctx context.Context, in io.Reader, out io.Writer) error
 	// stay shows the same page again afterwards, rather than the next.
 	stay bool
 }

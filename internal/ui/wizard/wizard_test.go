@@ -2,8 +2,6 @@ package wizard
 
 import (
 	"context"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +11,8 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/config"
+	"bootui/internal/lab/factory"
+	"bootui/internal/lab/fault"
 	"bootui/internal/ui/screen"
 	"bootui/internal/ui/screen/screentest"
 	"bootui/internal/ui/wizard/setup"
@@ -103,7 +103,7 @@ func tour(t *testing.T, look func(p *person, name string)) *person {
 		{"role", "> Control plane", ""}, {"", "> /dev/nvme0n1", ""},
 		{"", "Role of 192.0.2.12", "down"}, {"disk", "> (not chosen)", "up"},
 		{"", "Role of 192.0.2.13", "up"},
-		{"", "v1.11.6 and v1.12.6", "tab"},
+		{"", "v1.11.6 and " + setup.DefaultTalos, "tab"},
 		{"", "> DHCP", "down"}, {"", "Address of cp-1", "ctrl+u 192.0.2.21"}, {"", "Address of worker-1", ""},
 		{"", "> 192.0.2.1", ""}, {"", "> 192.0.2.2", ""}, {"vip", "tab types 192.0.2.250", "tab"}, {"", "> Flannel", "down"},
 		{"addons", "add-ons?", "ctrl+a"}, {"", "tab types 192.0.2.230-192.0.2.249", "tab"},
@@ -181,17 +181,48 @@ func TestTextFromMachinesStaysText(t *testing.T) {
 	}
 }
 
-func TestExtensionsAreRegisteredBeforeTheirImageIsOffered(t *testing.T) {
-	want := (&setup.Answers{Extensions: []string{"siderolabs/iscsi-tools"}}).Schematic().ID()
-	replies := make(chan string, 2)
-	replies <- "not JSON"
-	replies <- `{"id":"` + want + `"}`
-	factory := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(<-replies)) }))
-	defer factory.Close()
-
-	p := begin(t, Wizard{Answers: setup.Answers{Factory: factory.URL}}, nil).at("Welcome", "enter")
+// withFactory starts a wizard whose Image Factory is the lab's.
+func withFactory(t *testing.T, faults *fault.Set, answers setup.Answers) (*person, *factory.Factory) {
+	f, err := factory.Start(faults)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = f.Close() })
+	answers.Factory = f.URL()
+	p := begin(t, Wizard{Answers: answers}, nil).at("Welcome", "enter")
 	p.Update(tea.WindowSizeMsg{Width: 160, Height: 40})
-	p.at("iscsi-tools", " ", "enter").at("register the extensions", "enter").at(factory.URL + "/image/" + want + "/v1.12.6/metal-amd64.iso")
+	return p, f
+}
+
+// offers checks that the page links to an image, and that the factory knows its schematic.
+func (p *person) offers(f *factory.Factory, schematic factory.Schematic, file string) {
+	p.t.Helper()
+	p.at(f.URL() + "/image/" + schematic.ID + "/" + setup.DefaultTalos + "/" + file)
+	if _, err := f.Pull(strings.TrimPrefix(f.URL(), "http://") + "/metal-installer/" + schematic.ID + ":" + setup.DefaultTalos); err != nil {
+		p.t.Errorf("%s: %v", file, err)
+	}
+}
+
+func TestAnImageIsRegisteredBeforeItIsOffered(t *testing.T) {
+	faults := &fault.Set{}
+	faults.Add(fault.FactoryNew, "")
+	p, f := withFactory(t, faults, setup.Answers{})
+	p.at("iscsi-tools", "enter").offers(f, factory.With(), "metal-amd64.iso")
+
+	p.at("Other hardware", "up", "enter").at("Which image", "down", "enter").offers(f, factory.With(), "metal-amd64-secureboot.iso")
+	p.at("setup mode", "up", "enter").at("> Intel or AMD, with Secure Boot", "down", "down", "down").at("> Raspberry Pi 4", "enter")
+	p.at("SD card").offers(f, factory.RaspberryPi(), "metal-arm64.raw.xz")
+	p.at("> They are booted", "up", "enter", "home", "enter", "esc")
+
+	faults.Add(fault.FactoryDown, "")
+	p.at("iscsi-tools", " ", "enter").at("register the extensions")
+	faults.Clear(fault.FactoryDown, "")
+	p.at("[x] iscsi-tools", "enter").offers(f, factory.With("siderolabs/iscsi-tools"), "metal-amd64.iso")
+}
+
+func TestAnImageThatCannotBeBuiltIsNotOffered(t *testing.T) {
+	p, _ := withFactory(t, &fault.Set{}, setup.Answers{Extensions: []string{"siderolabs/iscsi"}})
+	p.at("Which extensions", "enter").at("has no extension siderolabs/iscsi for Talos")
 }
 
 func TestAnExistingCluster(t *testing.T) {

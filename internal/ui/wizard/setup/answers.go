@@ -3,10 +3,10 @@
 package setup
 
 import (
-	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultTalos is the release that new machines are told to boot.
-const DefaultTalos = "v1.12.6"
+const DefaultTalos = talos.Current
 
 // Answers are all the choices that make a config. They hold text as it was
 // typed: Check says whether it is good.
@@ -27,12 +27,16 @@ type Answers struct {
 
 	Extensions []string
 	Factory    string
+	// Hardware decides which image to boot. It does not reach the config: each machine says what it booted.
+	Hardware Hardware
 	// TalosVersion and KubernetesVersion follow the machines while empty.
 	TalosVersion, KubernetesVersion string
 
 	// Scan is where to look for machines, and Nodes are the ones found.
 	Scan  string
 	Nodes []Node
+	// Declared are the nodes that a config has already, when machines are added to it.
+	Declared []config.Node
 
 	Static               bool
 	Gateway, Nameservers string
@@ -60,6 +64,8 @@ type Flux struct {
 // Node is a machine in maintenance mode, and what to make of it.
 type Node struct {
 	Machine cluster.Machine
+	// Name is empty for a node that is numbered.
+	Name string
 	// Role is Unused for a machine that is left alone.
 	Role config.Role
 	// Disk is the path of the install disk, or empty while there is no choice.
@@ -117,24 +123,22 @@ func (a *Answers) ControlPlanes() []*Node {
 	return slices.DeleteFunc(a.Used(), func(n *Node) bool { return n.Role != config.ControlPlane })
 }
 
-// NodeName numbers a node among those of its role.
+// NodeName numbers a node among those of its role, after any that are declared.
 func (a *Answers) NodeName(node *Node) string {
-	peers := slices.DeleteFunc(a.Used(), func(n *Node) bool { return n.Role != node.Role })
-	prefix := "worker"
-	if node.Role == config.ControlPlane {
-		prefix = "cp"
+	if node.Name != "" {
+		return node.Name
 	}
-	return fmt.Sprintf("%s-%d", prefix, slices.Index(peers, node)+1)
-}
-
-// Schematic is the chosen extensions at the chosen factory.
-func (a *Answers) Schematic() talos.Schematic {
-	return talos.Schematic{Factory: a.Factory, Extensions: a.Extensions}
-}
-
-// ISO is the address of the boot image for an architecture.
-func (a *Answers) ISO(arch string) string {
-	return a.Schematic().ISO(withV(cmp.Or(a.TalosVersion, DefaultTalos)), arch)
+	prefix, last := "worker-", 0
+	if node.Role == config.ControlPlane {
+		prefix = "cp-"
+	}
+	for _, declared := range a.Declared {
+		if number, err := strconv.Atoi(strings.TrimPrefix(declared.Name, prefix)); err == nil {
+			last = max(last, number)
+		}
+	}
+	peers := slices.DeleteFunc(a.Used(), func(n *Node) bool { return n.Role != node.Role || n.Name != "" })
+	return prefix + strconv.Itoa(last+slices.Index(peers, node)+1)
 }
 
 // Link is the interface through which the machine was reached, and its address
@@ -154,17 +158,22 @@ func (n *Node) Link() (cluster.Link, netip.Prefix) {
 // InstallDisk is the chosen disk, if it is one that Talos can be installed on.
 func (n *Node) InstallDisk() (cluster.Disk, bool) {
 	for _, d := range n.Disks() {
-		if d.Path == n.Disk || slices.Contains(d.Aliases, n.Disk) {
+		if d.HasPath(n.Disk) {
 			return d, true
 		}
 	}
 	return cluster.Disk{}, false
 }
 
-// Disks are the disks that Talos can be installed on.
+// Disks are the disks that Talos can be installed on. Once it is on one, as
+// after booting a disk image, it installs on no other.
 func (n *Node) Disks() []cluster.Disk {
-	return slices.DeleteFunc(slices.Clone(n.Machine.Disks), func(d cluster.Disk) bool { return !d.Eligible() })
+	return slices.DeleteFunc(slices.Clone(n.Machine.Disks), func(d cluster.Disk) bool {
+		return !d.Eligible() || n.installed() && d.Path != n.Machine.SystemDisk
+	})
 }
+
+func (n *Node) installed() bool { return n.Machine.SystemDisk != "" }
 
 // network is a node's address and subnet once it is installed. It is zero if
 // that is not known.

@@ -21,20 +21,26 @@ func (a *Answers) Check() error {
 			_, err = a.kubernetes(version)
 			check("kubernetes-version", err)
 		}
-		for _, n := range a.Used() {
-			check("disk "+n.Machine.Address+"=PATH", n.CheckDisk())
-			if a.Static {
-				check("address "+n.Machine.Address+"=ADDRESS/BITS", a.CheckAddress(n))
-			}
-		}
-		if a.Static {
-			check("gateway", a.CheckGateway())
-			check("nameservers", a.CheckNameservers())
-		}
+		errs = append(errs, a.checkNodes())
 		check("vip", a.CheckVIP())
 	}
 	if a.Has(MetalLB) {
 		check("pool", a.CheckPool())
+	}
+	return errors.Join(errs...)
+}
+
+// checkNodes checks each node's disk and address.
+func (a *Answers) checkNodes() error {
+	var errs []error
+	for _, n := range a.Used() {
+		errs = append(errs, flagged("disk "+n.Machine.Address+"=PATH", n.CheckDisk()))
+		if a.Static {
+			errs = append(errs, flagged("address "+n.Machine.Address+"=ADDRESS/BITS", a.CheckAddress(n)))
+		}
+	}
+	if a.Static {
+		errs = append(errs, flagged("gateway", a.CheckGateway()), flagged("nameservers", a.CheckNameservers()))
 	}
 	return errors.Join(errs...)
 }
@@ -116,6 +122,8 @@ func (n *Node) CheckDisk() error {
 	switch {
 	case len(disks) == 0:
 		return errors.New("the machine has no disk that Talos can be installed on")
+	case n.installed():
+		return fmt.Errorf("it runs Talos from %s, and so installs on no other disk: to use %s, boot it from an ISO without that one", disks[0], n.Disk)
 	case n.Disk == "":
 		return fmt.Errorf("choose the disk to wipe: %s", strings.Join(disks, "; "))
 	default:

@@ -26,6 +26,8 @@ type Presets struct {
 	Disks []string
 	// Addresses are "ADDRESS=STATIC-ADDRESS".
 	Addresses []string
+	// Names are "ADDRESS=NAME".
+	Names []string
 }
 
 // Adopt makes nodes of the machines that a scan found: from the presets, else
@@ -38,7 +40,7 @@ func (a *Answers) Adopt(machines []cluster.Machine, presets Presets) error {
 	a.Nodes = make([]Node, len(machines))
 	for i, m := range machines {
 		n := Node{Machine: m, Role: config.Worker}
-		if i == 0 || i < quorum && len(machines) >= quorum {
+		if len(a.Declared) == 0 && (i == 0 || i < quorum && len(machines) >= quorum) {
 			n.Role = config.ControlPlane
 		}
 		n.Disk = n.defaultDisk()
@@ -62,8 +64,11 @@ func (a *Answers) Adopt(machines []cluster.Machine, presets Presets) error {
 	return a.apply(presets)
 }
 
-// defaultDisk is the only disk that is not on USB, where the boot stick is.
+// defaultDisk is the one that holds Talos, else the only one that is not on USB, where the boot stick is.
 func (n *Node) defaultDisk() string {
+	if n.installed() {
+		return n.Machine.SystemDisk
+	}
 	if fixed := slices.DeleteFunc(n.Disks(), cluster.Disk.USB); len(fixed) == 1 {
 		return fixed[0].Path
 	}
@@ -143,6 +148,10 @@ func (a *Answers) apply(p Presets) error {
 	for _, pair := range p.Addresses {
 		address, static, _ := strings.Cut(pair, "=")
 		set("address", address, func(n *Node) { n.Address = static })
+	}
+	for _, pair := range p.Names {
+		address, name, _ := strings.Cut(pair, "=")
+		set("node-name", address, func(n *Node) { n.Name = name })
 	}
 	return errors.Join(errs...)
 }

@@ -21,7 +21,10 @@ func DescribeDisk(d cluster.Disk) string {
 	if d.USB() {
 		kind = "USB, maybe the boot stick"
 	}
-	return oneLine(fmt.Sprintf("%s %s (%s) %s %s", d.Path, humanize.Bytes(d.Size), kind, d.Model, d.Serial))
+	// With no serial number, the end of the ID tells two disks of one model apart.
+	id := d.ID()
+	id = strings.TrimSuffix(id[strings.LastIndexAny(id, " _")+1:], "unknown")
+	return oneLine(fmt.Sprintf("%s %s (%s) %s %s", d.Path, humanize.Bytes(d.Size), kind, d.Model, cmp.Or(d.Serial, id)))
 }
 
 // DescribeMachine is a machine's hardware: a heading, then a line for each part.
@@ -40,8 +43,10 @@ func DescribeMachine(m cluster.Machine) []string {
 	for _, link := range m.Links {
 		add("NIC", link.String())
 	}
-	for _, d := range (&Node{Machine: m}).Disks() {
-		add("Disk", DescribeDisk(d))
+	for _, d := range m.Disks {
+		if d.Eligible() {
+			add("Disk", DescribeDisk(d))
+		}
 	}
 	return lines
 }
@@ -56,6 +61,8 @@ func (a *Answers) DescribeNode(n *Node) string {
 		line += " at " + address
 	}
 	switch disk, ok := n.InstallDisk(); {
+	case ok && n.installed():
+		return line + ", keeping Talos on " + DescribeDisk(disk)
 	case ok:
 		return line + ", wiping " + DescribeDisk(disk)
 	case n.Machine.InContainer():
@@ -80,38 +87,55 @@ func (a *Answers) DescribeChoices() []string {
 
 // Cautions are what the operator should know about answers that are valid.
 func (a *Answers) Cautions() []string {
-	var cautions []string
-	add := func(applies bool, text string) {
-		if applies {
-			cautions = append(cautions, text)
-		}
-	}
+	var c cautions
 	if !a.Existing {
-		planes := len(a.ControlPlanes())
-		add(planes%2 == 0, fmt.Sprintf("%d control planes survive no more failures than %d.", planes, planes-1))
-		add(planes > 1 && a.VIP == "", "With no VIP, kubectl stops working while cp-1 is down.")
-		add(!a.Static, "Reserve the machines' addresses in your DHCP server: the cluster breaks if they change.")
-		for _, n := range a.Used() {
-			add(n.Machine.ShortOfMemory(n.Role == config.ControlPlane), fmt.Sprintf("%s has %s of memory. %s.",
-				a.NodeName(n), humanize.IBytes(n.Machine.Memory), cluster.MemoryNeeded))
-		}
-		add(len(a.Extensions) > 0 && slices.ContainsFunc(a.Used(), func(n *Node) bool {
-			return n.customImage() && n.Machine.Schematic != a.Schematic().ID()
-		}), "A machine booted a custom image. The installed system gets only the extensions chosen here.")
+		count := len(a.ControlPlanes())
+		c.add(count%2 == 0, "%d control planes survive no more failures than %d.", count, count-1)
+		c.add(count > 1 && a.VIP == "", "With no VIP, kubectl stops working while cp-1 is down.")
+		version, _ := a.Talos() // an error is for Check to report
+		release, err := talos.MinorOf(version)
+		current, _ := talos.MinorOf(DefaultTalos)
+		c.add(err == nil && release < current, "Talos %s is no longer supported upstream. The current release is %s.", version, DefaultTalos)
+		c = append(c, a.nodeCautions()...)
 	}
-	add(a.LacksToken(), "Before starting, set $"+TokenVariable+" to a token that may push to Flux's repository.")
-	return cautions
+	c.add(a.LacksToken(), "Before starting, set $%s to a token that may push to Flux's repository.", TokenVariable)
+	return c
+}
+
+func (a *Answers) nodeCautions() (c cautions) {
+	c.add(!a.Static, "Reserve the machines' addresses in your DHCP server: the cluster breaks if they change.")
+	var virtual, physical []string // with the guest agent
+	for _, n := range a.Used() {
+		name, m, image := a.NodeName(n), n.Machine, a.image(n)
+		c.add(m.ShortOfMemory(n.Role == config.ControlPlane), "%s has %s of memory. %s.", name, humanize.IBytes(m.Memory), cluster.MemoryNeeded)
+		c.add(image.lossy, "%s booted a custom image, of which the config keeps only what is known to be fit for git.", name)
+		c.add(n.installed() && !image.kept && len(image.schematic.Extensions) > 0 && image.schematic.ID() != m.Schematic,
+			"%s runs from its disk already, so only an upgrade can add extensions to it.", name)
+		switch {
+		case !slices.Contains(image.schematic.Extensions, cluster.GuestAgent):
+		case m.QEMU():
+			virtual = append(virtual, name)
+		default:
+			physical = append(physical, name)
+		}
+	}
+	const harm = "or the node never finishes booting, and reboots every 70 minutes"
+	c.add(len(virtual) > 0, "Turn on QEMU Guest Agent in the VM options of %s and then power-cycle it, %s.", join(virtual), harm)
+	c.add(len(physical) > 0, "qemu-guest-agent needs a QEMU VM, which %s does not seem to be. Leave it out there, %s.", join(physical), harm)
+	return c
+}
+
+type cautions []string
+
+func (c *cautions) add(applies bool, format string, args ...any) {
+	if applies {
+		*c = append(*c, fmt.Sprintf(format, args...))
+	}
 }
 
 // LacksToken reports whether the config cannot run until TokenVariable is set.
 func (a *Answers) LacksToken() bool {
 	return a.Has(FluxCD) && !a.FluxOverSSH() && os.Getenv(TokenVariable) == ""
-}
-
-// customImage reports whether the machine booted an Image Factory image with
-// extensions, kernel arguments or a board's overlay.
-func (n *Node) customImage() bool {
-	return n.Machine.Schematic != "" && n.Machine.Schematic != (talos.Schematic{}).ID()
 }
 
 // oneLine makes text from a machine safe for a screen or a comment.

@@ -43,10 +43,14 @@ type nodeEntry struct {
 	Role                      config.Role
 	Address, BootAddress, MAC string
 	Disk, DiskNote            string
-	Installer                 string
+	Installer, Schematic      string
+	Extensions                []string
 	SecureBoot                bool
-	// Network and Route are set for a static address.
-	Network, Route string
+	// Network, Route and Gateway are set for a static address.
+	Network, Route, Gateway string
+	Resolvers               []string
+	// First is true of the entry that explains its keys.
+	First bool
 }
 
 // Render turns the answers into a config and the files that it names.
@@ -64,6 +68,7 @@ func (a *Answers) Render() (Files, error) {
 		for _, n := range a.Used() {
 			doc.Machines = append(doc.Machines, a.entry(n, doc.TalosRelease))
 		}
+		doc.Machines[0].First = true
 	}
 	text, err := execute("bootui.yaml.tmpl", doc)
 	files := Files{Config: text}
@@ -98,15 +103,23 @@ func (a *Answers) entry(n *Node, release string) nodeEntry {
 	}
 	if disk, ok := n.InstallDisk(); ok {
 		e.Disk = selector(disk.Selector(n.Machine.Disks))
-		e.DiskNote = oneLine(humanize.Bytes(disk.Size) + " " + disk.Model)
+		e.DiskNote = oneLine("to be wiped: " + humanize.Bytes(disk.Size) + " " + disk.Model)
+		if n.installed() {
+			e.DiskNote = "holds Talos already"
+		}
 	}
-	if len(a.Extensions) == 0 && n.customImage() {
-		plain := a.Schematic()
-		installer := plain.Installer(release, cmp.Or(n.Machine.Platform, "metal"), n.Machine.SecureBoot)
-		e.Installer, e.SecureBoot = strings.Replace(installer, plain.ID(), n.Machine.Schematic, 1), false
+	switch image := a.image(n); {
+	case image.kept:
+		installer := a.Schematic().Installer(release, cmp.Or(n.Machine.Platform, "metal"), n.Machine.SecureBoot)
+		e.Installer, e.SecureBoot = strings.Replace(installer, a.Schematic().ID(), n.Machine.Schematic, 1), false
+	case image.schematic.ID() == a.Schematic().ID():
+	case image.schematic.ID() == (talos.Schematic{Extensions: image.schematic.Extensions}).ID():
+		e.Extensions = image.schematic.Extensions
+	default:
+		e.Schematic = variable.ReplaceAllString(string(image.schematic.YAML()), "$$$0")
 	}
 	if a.Static {
-		e.Network, e.Route = a.network(n).String(), netip.PrefixFrom(a.network(n).Addr(), 0).Masked().String()
+		e.Network, e.Route, e.Gateway = a.network(n).String(), netip.PrefixFrom(a.network(n).Addr(), 0).Masked().String(), a.Gateway
 	}
 	return e
 }
@@ -136,8 +149,8 @@ func selector(s cluster.DiskSelector) string {
 	}
 }
 
-func execute(name string, doc document) ([]byte, error) {
-	funcs := template.FuncMap{"scalar": scalar, "list": list, "schemaComment": func() string { return config.SchemaComment }}
+func execute(name string, doc any) ([]byte, error) {
+	funcs := template.FuncMap{"scalar": scalar, "list": list, "indent": indent, "schemaComment": func() string { return config.SchemaComment }}
 	t, err := template.New(name).Funcs(funcs).ParseFS(templates, "templates/*")
 	if err != nil {
 		return nil, err
@@ -159,6 +172,11 @@ func scalar(text string) string {
 }
 
 var variable = regexp.MustCompile(`\$\{\w+\}`)
+
+// indent puts each line of text on a new line, after so many spaces.
+func indent(spaces int, text string) string {
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(text, "\n"), "\n", "\n"+strings.Repeat(" ", spaces))
+}
 
 func list(items []string) string {
 	quoted := make([]string, len(items))

@@ -120,7 +120,7 @@ func TestTheInstallerSuitsWhatWasBooted(t *testing.T) {
 		found[0].Schematic, found[0].SecureBoot = c.booted, c.secure
 		a := answers(t, found, Presets{})
 		a.Extensions = c.extensions
-		if got := machineConfigs(t, load(t, a))["machines/cp-1.yaml"]; !strings.Contains(string(got), c.want+":v1.12.6") {
+		if got := machineConfigs(t, load(t, a))["machines/cp-1.yaml"]; !strings.Contains(string(got), c.want+":"+DefaultTalos) {
 			t.Errorf("%+v gives another installer", c)
 		}
 	}

@@ -77,7 +77,7 @@ func TestCheck(t *testing.T) {
 		"--extension:":                          func(a *Answers) { a.Extensions = []string{"iscsi"} },
 		"--factory:":                            func(a *Answers) { a.Factory = "factory" },
 		"must be a control plane":               func(a *Answers) { a.Nodes = a.Nodes[3:] },
-		"run v1.11.6 and v1.12.6":               func(a *Answers) { a.Nodes[0].Machine.Version = "v1.11.6" },
+		"run v1.11.6 and " + DefaultTalos:       func(a *Answers) { a.Nodes[0].Machine.Version = "v1.11.6" },
 		"--talos-version: bootui works with":    func(a *Answers) { a.TalosVersion = "1.2.0" },
 		"--kubernetes-version:":                 func(a *Answers) { a.KubernetesVersion = "1.20.0" },
 		"--disk 192.0.2.11=PATH: choose":        func(a *Answers) { a.Nodes[0].Disk = "" },

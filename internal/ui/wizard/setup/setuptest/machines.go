@@ -6,6 +6,7 @@ import (
 	"net/netip"
 
 	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos"
 )
 
 // Stick is a USB stick with the boot image on it.
@@ -27,7 +28,7 @@ func Machines(count int) []cluster.Machine {
 	for n := range machines {
 		address := fmt.Sprintf("192.0.2.%d", 11+n)
 		machines[n] = cluster.Machine{
-			Address: address, State: cluster.Maintenance, Version: "v1.12.6", Platform: "metal",
+			Address: address, State: cluster.Maintenance, Version: talos.Current, Platform: "metal",
 			Product: "Lenovo M720q", CPU: "Intel Core i5-8500T", Cores: 6, Memory: 16 << 30,
 			Gateway: netip.MustParseAddr("192.0.2.1"), Nameservers: []netip.Addr{netip.MustParseAddr("192.0.2.2")},
 			Links: []cluster.Link{{

@@ -4,8 +4,10 @@ version: 1
 name: homelab
 
 talos:
-  version: v1.12.6
-  kubernetesVersion: v1.35.2
+  # renovate: datasource=github-releases depName=siderolabs/talos
+  version: v1.14.2
+  # renovate: datasource=docker depName=ghcr.io/siderolabs/kubelet
+  kubernetesVersion: v1.37.0
   secrets: secrets.yaml # made on the first run: back it up
   nodes:
     - name: cp-1

@@ -4,8 +4,10 @@ version: 1
 name: homelab
 
 talos:
-  version: v1.12.6
-  kubernetesVersion: v1.35.2
+  # renovate: datasource=github-releases depName=siderolabs/talos
+  version: v1.14.2
+  # renovate: datasource=docker depName=ghcr.io/siderolabs/kubelet
+  kubernetesVersion: v1.37.0
   secrets: secrets.yaml # made on the first run: back it up
   vip: 192.0.2.10 # the API's address, shared by the control planes
   cni: none # cilium, below, is the network plugin
@@ -33,7 +35,7 @@ apps:
     namespace: kube-system
     cni: true
     chart: oci://quay.io/cilium/charts/cilium
-    version: 1.19.1
+    version: 1.20.2
     values:
       - ipam: {mode: kubernetes}
         # With no kube-proxy, Cilium reaches the API through Talos's local proxy.
@@ -62,7 +64,7 @@ apps:
   - name: cert-manager
     namespace: cert-manager
     chart: oci://quay.io/jetstack/charts/cert-manager
-    version: v1.20.3
+    version: v1.21.1
     values:
       - crds: {enabled: true}
   - name: traefik
