@@ -8,8 +8,10 @@ name: homelab
 
 talos:
   # Both versions are required, so that a newer bootui never upgrades anything.
-  version: v1.12.6
-  kubernetesVersion: v1.35.2
+  # renovate: datasource=github-releases depName=siderolabs/talos
+  version: v1.14.2
+  # renovate: datasource=docker depName=ghcr.io/siderolabs/kubelet
+  kubernetesVersion: v1.37.0
 
   # A free address that the control planes share. The endpoint defaults to it.
   vip: 192.0.2.10
@@ -26,7 +28,7 @@ talos:
 
   # System extensions, built into the installer by the Image Factory.
   # extensions: [siderolabs/iscsi-tools]
-  # installer: ghcr.io/siderolabs/installer:v1.12.6    # or name an image yourself
+  # installer: registry.example.test/talos/installer:v1.14.2    # or name an image yourself
 
   # Talos machine config patches. A string is a file; a map is the patch itself.
   # controlPlanePatches and workerPatches follow these, and then each node's own.
@@ -54,7 +56,7 @@ talos:
     - name: worker-1
       role: worker
       address: 192.0.2.21
-      disk: /dev/sda
+      disk: /dev/disk/by-id/ata-CT500MX500SSD1_2031E4B5   # Talos reads no serial from a SATA disk
       patches:
         - machine:
             nodeLabels:
@@ -78,7 +80,7 @@ apps:
     namespace: kube-system
     cni: true                      # runs before the nodes must be Ready
     chart: oci://quay.io/cilium/charts/cilium
-    version: 1.18.4
+    version: 1.20.2
     values:
       # - values/cilium.yaml
       - ipam: {mode: kubernetes}
@@ -96,13 +98,15 @@ apps:
     podSecurity: privileged        # Talos would otherwise refuse the speaker's pods
     chart: metallb
     repo: https://metallb.github.io/metallb
-    version: 0.14.9
+    version: 0.16.1
     timeout: 10m
+    values:
+      - frrk8s: {enabled: false}   # only BGP needs it
 
   - name: cert-manager
     namespace: cert-manager
     chart: oci://quay.io/jetstack/charts/cert-manager
-    version: v1.19.1
+    version: v1.21.1
     values:
       - crds: {enabled: true}
         global: {commonLabels: {domain: "${DOMAIN}"}}

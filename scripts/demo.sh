@@ -27,7 +27,7 @@ mkdir -p "$dir"
 
 # In a process group of its own, the lab is spared a Ctrl-C meant for bootui.
 set -m
-"$bin/bootlab" up --dir "$dir" --net "$net" "${lab_flags[@]}" </dev/null >"$dir/lab.log" 2>&1 &
+"$bin/bootlab" up --dir "$dir" --net "$net" --talos v1.14.2 "${lab_flags[@]}" </dev/null >"$dir/lab.log" 2>&1 &
 lab=$!
 set +m
 echo "$lab" >"$dir/lab.pid"

@@ -10,7 +10,7 @@ vars:
 
 talos:
   version: ${TALOS}
-  kubernetesVersion: v1.35.2
+  kubernetesVersion: v1.37.0
   vip: ${VIP}
   extensions: [siderolabs/qemu-guest-agent]
   nodes: {command: [terraform, output, -json], key: nodes}

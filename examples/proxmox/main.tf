@@ -22,7 +22,7 @@ locals {
     worker-1 = { role = "worker", address = "192.0.2.21/24", memory = 8192 }
   }
 
-  talos_version = "v1.12.6"
+  talos_version = "v1.14.2"
   # The Image Factory's ID for the extensions in bootui.yaml. `bootui plan` prints it.
   schematic = "ce4c980550dd2ab1b17bbf2b08801c7eb59418eafe8f279833297925d67c7515"
 }
@@ -45,6 +45,7 @@ resource "proxmox_virtual_environment_vm" "node" {
   # The disk is empty at first, so the ISO boots until Talos is installed.
   boot_order = ["scsi0", "ide3"]
 
+  # Without this device, a node with the qemu-guest-agent extension never finishes booting.
   agent {
     enabled = true
   }

@@ -52,11 +52,11 @@ func TestExampleSavedAnyWayGivesTheSamePlan(t *testing.T) {
 		"anchors":            {example, "x-cp: &cp {role: controlplane}\n" + typed("role: controlplane", "<<: *cp")},
 		"comment-only patch": {example, typed("# - patches/all.yaml", "- later.yaml")},
 		"spaces and accents": {example, typed(patch, "mes réglages/é.yaml\n")},
-		"no v":               {example, typed("v1.12.6", "1.12.6", "v1.35.2", "1.35.2")},
+		"no v":               {example, typed("v1.14.2", "1.14.2", "v1.37.0", "1.37.0")},
 		"control-plane":      {example, typed("role: controlplane", "role: control-plane")},
 		"ControlPlane":       {example, typed("role: controlplane", "role: ControlPlane")},
 		"prefix length":      {example, typed("192.0.2.11\n", "192.0.2.11/24\n", "192.0.2.10\n", "192.0.2.10/24\n")},
-		"1.30 unquoted":      {typed("v1.35.2", "v1.30.0"), typed("v1.35.2", "1.30")},
+		"1.30 unquoted":      {typed("v1.14.2", "v1.12.6", "v1.37.0", "v1.30.0"), typed("v1.14.2", "v1.12.6", "v1.37.0", "1.30")},
 		"IPv6":               {typed("192.0.2.", "fd00::"), typed("192.0.2.11\n", "FD00:0:0::11/64\n", "192.0.2.12\n", "'[fd00::12]'\n", "192.0.2.", "fd00::")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,11 +88,11 @@ func TestProxmoxExample(t *testing.T) {
 		"nodes": {"sensitive": false, "type": ["object", {}], "value": {
 			"cp-1": {"address": "192.0.2.11/24", "disk": "/dev/sda", "mac": "BC:24:11:00:00:11", "role": "controlplane"},
 			"worker-1": {"address": "192.0.2.21/24", "disk": "/dev/sda", "mac": null, "role": "worker"}}},
-		"talos_version": {"sensitive": false, "type": "string", "value": "v1.12.6"},
+		"talos_version": {"sensitive": false, "type": "string", "value": "v1.14.2"},
 		"vip": {"sensitive": false, "type": "string", "value": "192.0.2.10"}}`)
 	out := p.Run(t, "plan", "--out", "out").Exits(t, 0).Stdout
 	schematic := regexp.MustCompile(`[0-9a-f]{64}`).FindString(shipped(t, "examples/proxmox/main.tf"))
-	rig.Contains(t, out, "node/cp-1", "node/worker-1", "192.0.2.21", schematic+":v1.12.6")
+	rig.Contains(t, out, "node/cp-1", "node/worker-1", "192.0.2.21", schematic+":v1.14.2")
 	rig.Contains(t, p.Read(t, "out/machines/cp-1.yaml"), "endpoint: https://192.0.2.10:6443")
 	if calls := p.Read(t, "calls"); calls != "output -json\n" {
 		t.Errorf("terraform must run once, but ran as %q", calls)

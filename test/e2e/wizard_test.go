@@ -12,8 +12,9 @@ import (
 
 func TestWizard(t *testing.T) {
 	t.Parallel()
-	lab := rig.StartLab(t, "--controlplanes", "3", "--fault", "usb-disk=cp-2", "--fault", "ambiguous-disks=cp-3")
-	subnet := lab.Net + ".0/27"
+	lab := rig.StartLab(t, "--controlplanes", "3", "--workers", "1", "--talos", "v1.14.2", "--fault", "virtio-disks=cp-1",
+		"--fault", "usb-disk=cp-2", "--fault", "ambiguous-disks=cp-3", "--fault", "raspberry-pi=worker-1")
+	subnet := lab.Net + ".0/28"
 
 	t.Run("flags stop at an ambiguous choice and never overwrite", func(t *testing.T) {
 		p := rig.NewProject(t)
@@ -35,13 +36,15 @@ func TestWizard(t *testing.T) {
 	t.Run("an empty folder becomes a healthy cluster", func(t *testing.T) {
 		p := rig.NewProject(t)
 		p.Env = []string{"GIT_TOKEN=" + lab.GitToken}
-		terminal := p.Terminal(t, 80, 24, "init", "--chart-mirror", lab.ChartRepo, "--flux-components", lab.ChartRepo+"/flux")
+		terminal := p.Terminal(t, 80, 24, "init", "--factory", lab.Factory, "--chart-mirror", lab.ChartRepo, "--flux-components", lab.ChartRepo+"/flux")
 		for _, step := range [][2]string{
 			{`> Make a new Talos cluster`, ""},
 			{`Which extensions`, ""},
-			{`metal-amd64\.iso`, ""},
+			{`metal-amd64\.iso`, rig.Down},
+			{`/v1\.14\.2/metal-amd64\.iso\s+That is on the clipboard`, ""},
+			{`> They are booted`, ""},
 			{`Where should bootui look`, subnet},
-			{`(?s)Found 3 machines.*Talos v1\.12\.6.*CPU.*Memory.*NIC.*USB, maybe the boot stick`, ""},
+			{`(?s)Found 3 machines.*Talos v1\.14\.2.*CPU.*Memory.*NIC.*USB, maybe the boot stick`, ""},
 			{`> \(not chosen\)`, rig.Down},
 			{`> DHCP`, rig.Down},
 			{`Address of cp-1`, "\x15" + lab.Net + ".31"},
@@ -70,6 +73,18 @@ func TestWizard(t *testing.T) {
 			t.Fatalf("nodes: %v; %v", nodes, err)
 		}
 
+		t.Run("which a board then joins", func(t *testing.T) {
+			p.Append(t, "bootui.yaml", "# my note\n")
+			args := []string{"add", "--scan", lab.Net + ".0/27"}
+			rig.Contains(t, p.Run(t, args...).Exits(t, 0).Stdout, "becomes worker-1, keeping Talos on /dev/mmcblk0", "will be tainted")
+			edited := p.Read(t, "bootui.yaml")
+			rig.Contains(t, edited, "name: rpi_generic", "# my note")
+			rig.Contains(t, p.Run(t, args...).Exits(t, 0).Stdout, "nothing was added")
+			if p.Read(t, "bootui.yaml") != edited {
+				t.Error("a second run changed the config")
+			}
+			rig.Contains(t, p.Up(t, "--until", "nodes").Healthy(t).Stage(t, "nodes").Message, "4")
+		})
 		t.Run("which is then left alone, or used as it is", func(t *testing.T) {
 			other := rig.NewProject(t)
 			rig.Contains(t, other.Run(t, "init", "--scan", subnet).Exits(t, 1).Stderr, "no machine in maintenance mode", "having a config already")
