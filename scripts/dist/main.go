@@ -12,6 +12,8 @@ import (
 	"strings"
 )
 
+const mainPackage = "./cmd/bootui"
+
 // file is a member of an archive.
 type file struct {
 	name string
@@ -105,6 +107,11 @@ func (r release) archive(platform string, common []file) (name string, data []by
 	if err != nil {
 		return "", nil, err
 	}
+	terms, err := notices(mainPackage, goos, goarch)
+	if err != nil {
+		return "", nil, err
+	}
+	common = append([]file{{noticesFile, 0o644, terms}}, common...)
 	name = fmt.Sprintf("bootui_%s_%s_%s", r.version, goos, goarch)
 	if goos == "windows" {
 		data, err = zipped(append([]file{{"bootui.exe", 0o755, program}}, common...))
@@ -118,8 +125,5 @@ func (r release) archive(platform string, common []file) (name string, data []by
 // The path is good until the next call.
 func (r release) build(goos, goarch string) (string, error) {
 	path := filepath.Join(r.scratch, "bootui.exe")
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags", r.ldflags, "-o", path, "./cmd/bootui")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
-	cmd.Stderr = os.Stderr
-	return path, cmd.Run()
+	return path, goCommand(goos, goarch, "build", "-trimpath", "-ldflags", r.ldflags, "-o", path, mainPackage).Run()
 }
