@@ -14,11 +14,11 @@ import (
 
 const (
 	// settingKeys may be set for a release or in helmDefaults.
-	settingKeys = "timeout args takeOwnership plainHttp kubeContext"
+	settingKeys = "timeout args takeOwnership plainHttp kubeContext skipCRDs wait atomic rollbackOnFailure"
 	releaseKeys = `name namespace chart version values valuesTemplate secrets set setString setTemplate needs hooks
 		installed installedTemplate condition missingFileHandler`
 
-	waits      = "bootui always waits until an app is ready"
+	waits      = "bootui waits until an app is ready"
 	recovers   = "bootui leaves a failed release to be looked at, and recovers it on the next run"
 	renders    = "bootui checks what it renders itself, and orders CRDs first"
 	noDiff     = "bootui has no diff plugin"
@@ -27,9 +27,9 @@ const (
 
 // needlessSettings change how helmfile works, not what a new cluster ends up with.
 var needlessSettings = map[string]string{
-	"wait": waits, "waitForJobs": waits, "waitRetries": waits, "trackMode": waits, "trackTimeout": waits, "trackLogs": waits,
-	"cleanupOnFail": recovers, "atomic": recovers, "rollbackOnFailure": recovers,
-	"force": "bootui upgrades objects in place", "recreatePods": "Kubernetes replaces the pods that change",
+	"waitForJobs": waits, "waitRetries": waits, "trackMode": waits, "trackTimeout": waits, "trackLogs": waits,
+	"cleanupOnFail": recovers,
+	"force":         "bootui upgrades objects in place", "recreatePods": "Kubernetes replaces the pods that change",
 	"forceConflicts": "a Helm 3 upgrade has no field conflicts", "serverSide": "charts are applied as Helm 3 does it",
 	"createNamespace": "bootui creates namespaces", "historyMax": "bootui keeps a bounded history",
 	"labels": "they only select releases in helmfile", "skipDeps": ownFetches, "skipRefresh": ownFetches,
@@ -65,10 +65,10 @@ func (h *helmfile) accountSettings(node *yaml.Node, more string) {
 func (h *helmfile) accountArgs(f *file, args *yaml.Node) {
 	for _, arg := range items(args) {
 		switch flag, _, _ := strings.Cut(arg.Value, "="); {
-		case flag == "--take-ownership" || flag == "--plain-http":
+		case slices.Contains([]string{"--take-ownership", "--plain-http", "--skip-crds", "--atomic", "--rollback-on-failure"}, flag):
 		case h.crdsOnly() && (flag == "--include-crds" || flag == "--no-hooks"):
 			f.note(arg, "%s is not needed: crdsOnly keeps only the CRDs", flag)
-		case slices.Contains([]string{"--wait", "--wait-for-jobs", "--atomic", "--cleanup-on-fail", "--create-namespace", "--debug", "--force-conflicts"}, flag):
+		case slices.Contains([]string{"--wait", "--wait-for-jobs", "--cleanup-on-fail", "--create-namespace", "--debug", "--force-conflicts"}, flag):
 			f.note(arg, "%s is not needed: it does not change what is installed", flag)
 		default:
 			f.lose(arg, "the Helm argument %s has no equivalent in bootui", flag)
@@ -198,8 +198,15 @@ func (h *helmfile) chartSettings(node, data *yaml.Node) *yaml.Node {
 	} else if context != nil {
 		h.kubeContext = context.Value
 	}
+	installs := !h.crdsOnly()
+	rollsBack := installs && (flag("atomic", "--atomic") || flag("rollbackOnFailure", "--rollback-on-failure"))
+	var waitReady *yaml.Node // helmfile's default is not to wait, but only a choice is carried over
+	if installs && yamlfile.String(settings, "wait") == "false" && !flag("wait", "--wait") && !rollsBack {
+		waitReady = boolean(false)
+	}
 	return mapping(
 		"crdsOnly", h.crdsOnly(), "takeOwnership", flag("takeOwnership", "--take-ownership"), "plainHTTP", flag("plainHttp", "--plain-http"),
+		"skipCRDs", installs && flag("skipCRDs", "--skip-crds"), "rollbackOnFailure", rollsBack, "waitReady", waitReady,
 		"timeout", timeout(yamlfile.String(settings, "timeout")), "values", h.values(node, data),
 	)
 }

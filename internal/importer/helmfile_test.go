@@ -14,7 +14,10 @@ func TestHelmfile(t *testing.T) {
 	const fluxRelease = "kind: HelmRelease\nspec: {values: {a: b}}"
 	environments := files{"helmfile.yaml.gotmpl": "environments:\n  prod: {values: [{v: 2.0.0}]}\n---\n" + release + `    version: {{ .Values | get "v" "1.0.0" }}`}
 	checkExamples(t, map[string]example{
-		"a needless setting":   {files: withRelease("atomic: true"), want: all("helmfile.yaml:4: note: atomic is not needed")},
+		"a needless setting":   {files: withRelease("force: true"), want: all("helmfile.yaml:4: note: force is not needed")},
+		"a rollback":           {files: withRelease("atomic: true\n    wait: false"), want: all("rollbackOnFailure: true"), not: all("waitReady")},
+		"no wait":              {files: withRelease("wait: false\nhelmDefaults: {wait: true}"), want: all("waitReady: false")},
+		"no CRDs":              {files: withRelease("wait: true\nhelmDefaults: {skipCRDs: true, wait: false}"), want: all("skipCRDs: true"), not: all("waitReady", "LOST")},
 		"an unknown setting":   {files: withRelease("postRenderer: ./x"), want: all("helmfile.yaml:4: LOST: postRenderer has no equivalent")},
 		"an unknown argument":  {files: withRelease("args: [--no-hooks]"), want: all("LOST: the Helm argument --no-hooks")},
 		"ownership":            {files: withRelease("args: [--take-ownership]"), want: all("takeOwnership: true")},

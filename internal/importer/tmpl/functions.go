@@ -1,185 +1,183 @@
 package tmpl
 
 import (
-	"errors"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"text/template"
 
+	"github.com/Masterminds/sprig/v3"
 	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/config/yamlfile"
 )
 
-// arities are the least numbers of arguments of the functions written here.
-var arities = map[string]int{
-	"and": 1, "or": 1, "not": 1, "eq": 2, "ne": 2, "lt": 2, "le": 2, "gt": 2, "ge": 2, "len": 1,
-	"index": 2, "get": 2, "getOrNil": 2, "fail": 1, "default": 2, "required": 2, "list": 0, "dict": 0, "print": 0, "printf": 1,
-	"toYaml": 1, "fromYaml": 1, "readFile": 1, "isFile": 1, "tpl": 2, "env": 1, "requiredEnv": 1, "exec": 2,
+var (
+	// changing matches the functions that Sprig calls hermetic although they give something else each time.
+	changing = regexp.MustCompile(`^(gen[A-Z].*|rand.*|bcrypt|htpasswd|shuffle|encryptAES|ago)$`)
+	// yqPath is a yq expression that only picks a part of a file.
+	yqPath = regexp.MustCompile(`^(?:explode\(\.\) *\| *)?(?:select\(\.kind *== *"(\w+)"\) *\|? *)?\.([\w.]+)$`)
+)
+
+// functions are Sprig's, with helmfile's own and those that must know of placeholders and origins.
+func (r *resolver) functions() template.FuncMap {
+	funcs := sprig.HermeticTxtFuncMap()
+	maps.DeleteFunc(funcs, func(name string, _ any) bool { return changing.MatchString(name) })
+	maps.Copy(funcs, template.FuncMap{
+		knownFunc: r.known, carriedFunc: r.carried, fieldFunc: r.field,
+		refuseFunc: func(name string, _ ...any) (any, error) {
+			return nil, refusal("it calls " + name + ", which bootui does not run")
+		},
+		"fail":     func(why string) (any, error) { return nil, refusal("it fails: " + why) },
+		"fromYaml": func(text string) (any, error) { return r.fromYAML(text, "") },
+		"toYaml":   r.toYAML, "index": r.index, "get": r.get, "getOrNil": r.get, "default": r.orDefault, "required": required,
+		"readFile": r.readFile, "isFile": r.isFile, "tpl": r.execute, "env": r.env, "requiredEnv": r.host.Env, "exec": r.exec,
+	})
+	return funcs
 }
 
-var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*(\d{4}|\*|\[)`)
-
-func (r *resolver) call(name string, args []Value) (Value, error) {
-	cost := stepCost
-	for _, arg := range args {
-		cost += size(arg.Node)
+func required(why string, v any) (any, error) {
+	if v == nil || v == "" {
+		return nil, refusal("it fails: " + why)
 	}
-	least, own := arities[name]
-	switch err := r.spend(cost); {
-	case err != nil:
-		return Value{}, err
-	case slices.Contains(pure, name) && r.known(args...) != nil:
-		return Value{}, r.known(args...)
-	case slices.Contains(pure, name), slices.Contains(carriers, name):
-		return r.callSprig(name, args)
-	case !own:
-		return Value{}, fmt.Errorf("it calls %s, which bootui does not run", name)
-	case len(args) < least:
-		return Value{}, fmt.Errorf("%s lacks an argument", name)
-	}
-	if name == "default" && args[1].optional != "" {
-		r.defaulted = append(r.defaulted, args[1].optional)
-		return args[0], nil
-	}
-	switch name {
-	case "fail":
-		return Value{}, errors.New("it fails: " + r.text(args[0]))
-	case "and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "len", "default":
-		if err := r.known(args...); err != nil {
-			return Value{}, err
-		}
-		return logic(name, args), nil
-	case "readFile", "isFile", "tpl", "env", "requiredEnv", "exec":
-		return r.outside(name, args)
-	}
-	return r.data(name, args)
+	return v, nil
 }
 
-func logic(name string, args []Value) Value {
-	first, last := args[0], args[len(args)-1]
-	equal := slices.ContainsFunc(args[1:], func(v Value) bool { return reflect.DeepEqual(native(v), native(first)) })
-	switch name {
-	case "and", "or":
-		return last // command has returned any earlier one that settles it
-	case "not":
-		return boolean(!truth(first))
-	case "default":
-		if truth(last) {
-			return last
-		}
-		return first
-	case "len":
-		return scalar("!!int", strconv.Itoa(len(entries(first.Node))+len(first.Node.Value)))
-	case "eq", "ne":
-		return boolean(equal == (name == "eq"))
-	}
-	less := first.Node.Value < last.Node.Value
-	if a, ok := native(first).(int); ok {
-		b, _ := native(last).(int)
-		less = a < b
-	}
-	return boolean(map[string]bool{"lt": less, "le": less || equal, "gt": !less && !equal, "ge": !less}[name])
+func (r *resolver) env(name string) string {
+	placeholder := r.host.Env(name)
+	r.optional[placeholder] = name
+	return placeholder
 }
 
-func (r *resolver) data(name string, args []Value) (Value, error) {
-	switch name {
-	case "list", "dict":
-		node := &yaml.Node{Kind: yaml.SequenceNode}
-		if name == "dict" {
-			node.Kind, args = yaml.MappingNode, args[:len(args)/2*2]
-		}
-		for _, arg := range args {
-			node.Content = append(node.Content, r.present(arg).Node)
-		}
-		return Value{Node: node}, nil
-	case "get", "getOrNil":
-		return r.get(args), nil
-	case "index":
-		return r.index(args), nil
-	case "required":
-		return args[1], nil
-	case "print", "printf":
-		return r.print(name, args)
-	case "toYaml":
-		if args[0].Node == nil {
-			return args[0], nil
-		}
-		text, err := yamlfile.Encode(args[0].Node)
-		args[0].Node = Text(strings.TrimSuffix(string(text), "\n")).Node
-		return args[0], err
+// orDefault takes an environment variable that has a default to be unset.
+func (r *resolver) orDefault(fallback, v any) (any, error) {
+	if text, _ := v.(string); r.optional[text] != "" {
+		r.defaulted = append(r.defaulted, r.optional[text])
+		return fallback, nil
 	}
-	return fromYAML(args[0], "")
+	if set, _ := template.IsTrue(v); !set {
+		return fallback, nil
+	}
+	return r.known(v)
 }
 
-// present gives a value from a missing file its stand-in.
-func (r *resolver) present(v Value) Value {
-	if v.Node == nil {
-		return Text(r.text(v))
-	}
-	return v
-}
-
-func (r *resolver) index(args []Value) Value {
-	v := args[0]
-	for _, key := range args[1:] {
-		child, err := fields(v, []string{r.text(key)})
-		if err != nil {
-			child = null()
-			if item := yamlfile.Select(v.Node, r.text(key)); item != nil {
-				child = Value{Node: item}
-			}
+// index is the built-in function, except that it tracks origins and gives nil for an item past the end.
+func (r *resolver) index(v any, keys ...any) (any, error) {
+	for _, key := range keys {
+		if _, err := r.known(key); err != nil {
+			return nil, err
 		}
-		v = child
+		i, isNumber := key.(int)
+		if list := reflect.ValueOf(v); isNumber && list.Kind() == reflect.Slice && i >= 0 && i < list.Len() {
+			v = list.Index(i).Interface()
+		} else {
+			v, _ = r.child(v, fmt.Sprint(key))
+		}
 	}
-	return v
+	return v, nil
 }
 
 // get is Sprig's get MAP KEY, or helmfile's get PATH [DEFAULT] MAP.
-func (r *resolver) get(args []Value) Value {
-	if args[0].Node == nil || args[0].Node.Kind != yaml.ScalarNode {
-		return r.index(args)
+func (r *resolver) get(first, second any, rest ...any) (any, error) {
+	path, isPath := first.(string)
+	if !isPath || missingPart.MatchString(path) {
+		return r.index(first, second)
 	}
-	if found, err := fields(args[len(args)-1], strings.Split(args[0].Node.Value, ".")); err == nil {
-		return found
+	from, fallback := second, any(nil)
+	if len(rest) > 0 {
+		from, fallback = rest[0], second
 	}
-	if len(args) > 2 {
-		return args[1]
+	if found, err := r.field(from, path); err == nil {
+		return found, nil
 	}
-	return null()
+	return fallback, nil
 }
 
-func (r *resolver) print(name string, args []Value) (Value, error) {
-	operands := make([]any, len(args))
-	for i, arg := range args {
-		operands[i] = native(r.present(arg))
+// toYAML keeps the order and spelling of YAML that the template has not changed.
+func (r *resolver) toYAML(v any) (any, error) {
+	origin := r.origin(v)
+	switch text, isText := v.(string); {
+	case origin.File != "" && origin.Node == nil:
+		return v, nil
+	case origin.Node != nil && reflect.DeepEqual(v, r.native(origin.Node)):
+	case isText:
+		origin = Value{Node: textNode(text)}
+	default:
+		data, err := json.Marshal(v) // since the YAML encoder cannot read back every string that it writes
+		docs, _ := yamlfile.Parse(data)
+		if len(docs) == 0 {
+			return "null", err
+		}
+		origin = Value{Node: docs[0]}
 	}
-	if name == "print" {
-		return Text(fmt.Sprint(operands...)), nil
-	}
-	const widestVerb = 1 << 10
-	format := r.text(args[0])
-	if wideVerb.MatchString(format) {
-		return Value{}, errors.New("printf pads or repeats its arguments past the limit")
-	}
-	return Text(fmt.Sprintf(format, operands[1:]...)), r.spend(strings.Count(format, "%") * widestVerb / stepCost)
+	text, err := yamlfile.Encode(origin.Node)
+	return r.from(origin, strings.TrimSuffix(string(text), "\n")), err
+}
+
+func textNode(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 }
 
 // fromYAML parses a text and takes its first document, or the first of a kind.
-func fromYAML(v Value, kind string) (Value, error) {
-	if v.Node == nil {
-		return v, nil
+func (r *resolver) fromYAML(text, kind string) (any, error) {
+	origin := r.origin(text)
+	if origin.File != "" && origin.Node == nil {
+		return text, nil
 	}
-	docs, faults := yamlfile.Parse([]byte(v.Node.Value))
+	docs, faults := yamlfile.Parse([]byte(text))
 	if len(docs) == 0 && len(faults) > 0 {
-		return v, fmt.Errorf("line %d of the YAML that it reads: %s", faults[0].Line, faults[0].Message)
+		return nil, refusal(fmt.Sprintf("line %d of the YAML that it reads: %s", faults[0].Line, faults[0].Message))
 	}
-	v.Node = &yaml.Node{Kind: yaml.MappingNode}
+	origin.Node = &yaml.Node{Kind: yaml.MappingNode}
 	if i := slices.IndexFunc(docs, func(doc *yaml.Node) bool { return kind == "" || yamlfile.String(doc, "kind") == kind }); i >= 0 {
-		v.Node = docs[i]
+		origin.Node = docs[i]
 	}
-	return v, nil
+	return r.from(origin, r.native(origin.Node)), nil
+}
+
+func (r *resolver) readFile(name string) (string, error) {
+	path, text, err := r.host.ReadFile(r.deferMissing(name))
+	if err != nil {
+		return "", refusal(err.Error())
+	}
+	origin := Value{File: path}
+	if text != nil {
+		origin.Node = textNode(string(text))
+	}
+	return fmt.Sprint(r.from(origin, string(text))), nil
+}
+
+func (r *resolver) isFile(name string) (bool, error) {
+	text, err := r.readFile(name)
+	return r.origin(text).Node != nil, err
+}
+
+// exec understands the one use that is common: yq picking a part of a file.
+func (r *resolver) exec(program string, arguments []any) (any, error) {
+	var words []string
+	for _, argument := range arguments {
+		if word := fmt.Sprint(argument); !slices.Contains([]string{"e", "eval", "ea", "eval-all", "-r", "-e", "--exit-status"}, word) {
+			words = append(words, word)
+		}
+	}
+	if program != "yq" || len(words) != 2 || !yqPath.MatchString(words[0]) {
+		return nil, refusal("it would start " + program + ", which bootui does not do")
+	}
+	match := yqPath.FindStringSubmatch(words[0])
+	text, err := r.readFile(words[1])
+	if err != nil {
+		return nil, err
+	}
+	v, err := r.fromYAML(text, match[1])
+	if err == nil {
+		v, err = r.field(v, match[2])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.toYAML(v)
 }

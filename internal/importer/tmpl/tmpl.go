@@ -1,7 +1,7 @@
-// Package tmpl works out what a Go template from an imported file would give, without executing it.
+// Package tmpl runs the Go templates of an imported file with text/template and Sprig.
 //
-// It walks the parse tree, knows a fixed set of functions that have no effects, and gives up past a
-// budget. It starts no program and reads no environment variable. It also tracks which file a value
+// A template starts no program and reads no environment variable: what is known only once bootui runs is a
+// placeholder, and a template that computes with one is refused. The package also tracks which file a value
 // came from, so that an import can point at that file rather than copy from it.
 package tmpl
 
@@ -9,25 +9,23 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"text/template"
 	"text/template/parse"
 
 	"go.yaml.in/yaml/v3"
 )
 
 const (
-	// budget is in bytes produced, with stepCost for each node of the parse tree that is visited.
-	budget   = 16 << 20
-	stepCost = 64
-	maxCalls = 8
+	maxSize  = 16 << 20 // bytes of output, and of any one string
+	maxSteps = 200_000  // conditions, loops and arguments
+	maxDepth = 8        // of tpl
 )
 
 // Value is a piece of YAML. File and Key say where it is, if it is the unchanged content of a file or a part of one.
 type Value struct {
-	// Node is nil if File could not be read.
+	// Node is nil if File does not exist.
 	Node      *yaml.Node
 	File, Key string
-
-	optional string // the environment variable that the value stands for, if that may be unset
 }
 
 // Host is what a template may learn about the world.
@@ -59,60 +57,74 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Err.Error() }
 
-// Resolve works out a template, with data as its dot. The error is an *Error.
+// refusal is an error of this package's functions, which needs none of the context that text/template adds.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+const errLimit refusal = "it does more work than the limit allows"
+
+// Resolve runs a template, with data as its dot. The error is an *Error.
 func Resolve(text string, data *yaml.Node, host Host) (Result, error) {
-	r := &resolver{host: host, left: budget}
-	out, err := r.template(text, Value{Node: data})
+	r := &resolver{host: host, containers: map[uintptr]container{}, texts: map[string]Value{}, optional: map[string]string{}}
+	r.funcs = r.functions()
+	out, err := r.execute(text, r.native(data))
 	if err != nil {
-		return Result{}, &Error{Line: max(r.line, 1), Err: err}
-	}
-	result := Result{Text: out, Defaulted: r.defaulted}
-	for _, printed := range r.printed {
-		if strings.TrimSpace(printed.Text) == strings.TrimSpace(out) {
-			result.Origin = printed.Origin
+		failure := &Error{Line: 1, Err: err}
+		_, _ = fmt.Sscanf(err.Error(), "template: t:%d", &failure.Line) // errLimit from the writer has no line
+		if own, ok := errors.AsType[refusal](err); ok {
+			failure.Err = own
+		} else {
+			failure.Err = errors.New("it is not a valid template: " + err.Error()[strings.LastIndex(err.Error(), ": ")+2:])
 		}
+		return Result{}, failure
 	}
-	return result, nil
+	return Result{Text: r.deferMissing(out), Origin: r.origin(out), Defaulted: r.defaulted}, nil
 }
 
+// resolver is the state of one Resolve.
 type resolver struct {
-	host      Host
-	left      int
-	calls     int // templates being resolved, one inside another
-	line      int // in the outermost template
-	source    string
-	printed   []Result
-	defaulted []string
+	host  Host
+	funcs template.FuncMap
+	// containers and texts say where maps and lists, and where strings, came from.
+	containers map[uintptr]container
+	texts      map[string]Value
+	// optional gives the name of the variable behind each placeholder of env, which may be unset.
+	optional     map[string]string
+	defaulted    []string
+	steps, depth int
 }
 
-func (r *resolver) template(text string, dot Value) (string, error) {
-	if r.calls == maxCalls {
-		return "", errors.New("templates include each other too deeply")
+func (r *resolver) execute(text string, dot any) (string, error) {
+	if r.depth == maxDepth {
+		return "", refusal("templates include each other too deeply")
 	}
-	r.calls++
-	defer func() { r.calls-- }()
-	if r.calls == 1 {
-		r.source = text
-	}
-	if err := r.spend(len(text) + strings.Count(text, "{{")*stepCost); err != nil {
+	r.depth++
+	defer func() { r.depth-- }()
+
+	// A function that bootui lacks is refused only if the template gets as far as calling it.
+	root, trees := parse.New("t"), map[string]*parse.Tree{}
+	root.Mode = parse.SkipFuncCheck
+	if _, err := root.Parse(text, "", "", trees); err != nil {
 		return "", err
 	}
-	tree := parse.New("template")
-	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(text, "", "", map[string]*parse.Tree{}); err != nil {
-		if r.calls == 1 {
-			_, _ = fmt.Sscanf(err.Error(), "template: template:%d:", &r.line)
+	t := template.New("t").Funcs(r.funcs)
+	for name, tree := range trees {
+		r.guard(tree.Root)
+		if _, err := t.AddParseTree(name, tree); err != nil {
+			return "", err
 		}
-		return "", errors.New("it is not a valid template: " + err.Error()[strings.LastIndex(err.Error(), ": ")+2:])
 	}
-	var out strings.Builder
-	err := r.list(&out, tree.Root, scope{dot: dot, vars: map[string]*Value{"$": &dot}})
-	return out.String(), err
+	var out limitedWriter
+	err := t.Execute(&out, dot)
+	return strings.ReplaceAll(out.text.String(), "<no value>", ""), err
 }
 
-func (r *resolver) spend(cost int) error {
-	if r.left -= cost; r.left < 0 {
-		return errors.New("it does more work than the limit allows")
+type limitedWriter struct{ text strings.Builder }
+
+func (w *limitedWriter) Write(p []byte) (int, error) {
+	if w.text.Len()+len(p) > maxSize {
+		return 0, errLimit
 	}
-	return nil
+	return w.text.Write(p)
 }
