@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"bootui/internal/config"
+	"bootui/internal/process"
 )
 
 var errNoConfig error = usageError{errors.New("there is no bootui.yaml or config.yaml here: run `bootui init` to write one, or name one with --config")}
@@ -28,5 +29,8 @@ func (a *app) loadConfig(ctx context.Context) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return config.Load(ctx, path, config.Options{Secret: func(s string) { a.secrets.Add(s) }})
+	return config.Load(ctx, path, config.Options{
+		Secret:    func(s string) { a.secrets.Add(s) },
+		MayPrompt: process.HasTerminal,
+	})
 }

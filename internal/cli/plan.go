@@ -90,9 +90,12 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		}
 	}
 	if a.settings.json() {
-		a.printPlanJSON(cfg.Name, plan)
+		err = a.printPlanJSON(cfg.Name, plan)
 	} else {
-		fmt.Fprint(out, a.secrets.Clean(a.planText(cfg.Name, plan)))
+		_, err = fmt.Fprint(out, a.secrets.Clean(a.planText(cfg.Name, plan)))
+	}
+	if err != nil {
+		return failure{fmt.Errorf("print the plan: %w", err)}
 	}
 	if len(plan.Problems) > 0 {
 		return runStatus(engine.ResultFailed, plan.Problems)
@@ -103,7 +106,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 // refusePlan tells a script why there is no plan, and passes err on.
 func (a *app) refusePlan(err error) error {
 	if a.settings.json() {
-		a.printPlanJSON("", stages.Plan{Problems: []error{err}})
+		_ = a.printPlanJSON("", stages.Plan{Problems: []error{err}}) // err goes to standard error too
 	}
 	return err
 }
@@ -142,7 +145,7 @@ func stagesText(planned []stages.PlannedStage) string {
 	return b.String()
 }
 
-func (a *app) printPlanJSON(name string, plan stages.Plan) {
+func (a *app) printPlanJSON(name string, plan stages.Plan) error {
 	clean := func(texts []string) []string {
 		cleaned := []string{}
 		for _, text := range texts {
@@ -159,7 +162,7 @@ func (a *app) printPlanJSON(name string, plan stages.Plan) {
 	}
 	out := json.NewEncoder(a.out)
 	out.SetEscapeHTML(false)
-	_ = out.Encode(struct {
+	return out.Encode(struct {
 		Name     string                `json:"name"`
 		Stages   []stages.PlannedStage `json:"stages"`
 		Warnings []string              `json:"warnings"`

@@ -10,15 +10,11 @@ import (
 	"time"
 
 	"bootui/internal/config/yamlfile"
+	"bootui/internal/process"
 )
 
-const (
-	// commandTimeout leaves time to unlock a password manager.
-	commandTimeout = 5 * time.Minute
-	// pipeGrace bounds the wait for a child that outlives its command and holds the output open.
-	pipeGrace = time.Second
-	maxStderr = 2048
-)
+// commandTimeout leaves time to unlock a password manager.
+const commandTimeout = 5 * time.Minute
 
 // CommandError is a source's command that failed. It wraps nothing: a missing
 // program must not pass for a missing file, which bootui would create.
@@ -39,27 +35,33 @@ func (c *Config) run(ctx context.Context, argv []string, stdin []byte) ([]byte, 
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("no answer within %s", commandTimeout))
 	defer cancel()
 
-	program := argv[0]
-	if strings.ContainsAny(program, `/\`) {
-		program = c.Resolve(program)
-	}
-	stdout, stderr := &cappedBuffer{full: stop}, &tailBuffer{}
-	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Dir, stdout, stderr, pipeGrace
+	stdout, stderr := &cappedBuffer{full: stop}, &process.Output{}
+	cmd := process.Command(ctx, c.Program(argv[0]), argv[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, stdout, stderr
 	if stdin != nil {
 		cmd.Stdin = bytes.NewReader(stdin)
 	}
-	err := cmd.Run()
-	switch said := strings.TrimSpace(string(stderr.data)); {
+	if c.mayPrompt != nil && c.mayPrompt() {
+		process.ShareTerminal(cmd)
+	}
+	switch err := process.Run(cmd); {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s: %w", argv[0], context.Cause(ctx))
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return stdout.data, nil
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("%s: %w", argv[0], exec.ErrNotFound)
 	default:
-		return nil, &CommandError{Program: argv[0], Outcome: err.Error(), Stderr: said}
+		return nil, &CommandError{Program: argv[0], Outcome: err.Error(), Stderr: strings.Join(stderr.Tail(), "\n")}
 	}
+}
+
+// Program resolves a program that is named by a path, and leaves a bare name to be found on the PATH.
+func (c *Config) Program(name string) string {
+	if strings.ContainsAny(name, `/\`) {
+		return c.Resolve(name)
+	}
+	return name
 }
 
 // cappedBuffer calls full, and drops the rest, once it is given more than a file may hold.
@@ -74,14 +76,5 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 	} else {
 		b.data = append(b.data, p...)
 	}
-	return len(p), nil
-}
-
-// tailBuffer keeps the last maxStderr bytes.
-type tailBuffer struct{ data []byte }
-
-func (b *tailBuffer) Write(p []byte) (int, error) {
-	b.data = append(b.data, p...)
-	b.data = b.data[max(0, len(b.data)-maxStderr):]
 	return len(p), nil
 }

@@ -22,6 +22,9 @@ type Config struct {
 	secrets *secrets
 	values  map[string]value
 	cache   *sopsCache
+	// unsetIn holds, by an app's name, the unset variables that its settings use.
+	unsetIn   map[string]Problems
+	mayPrompt func() bool
 }
 
 // Kubeconfig says where an existing cluster's credentials come from. Beside Talos, only Merge may be set.
@@ -37,6 +40,8 @@ type Kubeconfig struct {
 type Options struct {
 	// Secret, if set, is told every value that must not be shown. It may be called concurrently, also after Load.
 	Secret func(string)
+	// MayPrompt, if set, reports whether a source's command, or sops, may use the terminal now.
+	MayPrompt func() bool
 }
 
 // App returns the app of that name.

@@ -37,6 +37,8 @@ func (l *loader) decode(ctx context.Context, node *yaml.Node, out reflect.Value,
 	*l.field(address) = field{pos: l.at(node), set: true}
 	switch target := address.(type) {
 	case *map[string]Var: // resolveVars has read them
+	case *App:
+		l.carryUnset(target, l.takeUnset(func() { l.decodeByKind(ctx, node, out, name) }))
 	case *Source:
 		l.decodeSource(ctx, node, target, name)
 	case *Entry:
@@ -190,6 +192,7 @@ func (l *loader) text(node *yaml.Node, address any) string {
 	l.added = x.added
 	l.cfg.Warnings = append(l.cfg.Warnings, x.warnings...)
 	l.problems = append(l.problems, x.problems...)
+	l.unset = append(l.unset, x.unset...)
 	if x.incomplete {
 		l.field(address).faulty = true
 	}

@@ -61,7 +61,7 @@ func (l *loader) decodeSourceMap(ctx context.Context, node *yaml.Node, src *Sour
 
 func (l *loader) decodeEntry(ctx context.Context, node *yaml.Node, entry *Entry, name string) {
 	entry.Pos = l.at(node)
-	entry.patch = name != "values" && name != "schematic"
+	entry.patch, entry.values = name != "values" && name != "schematic", name == "values"
 	from, release := yamlfile.Get(node, "$from"), yamlfile.Get(node, "$helmRelease")
 	switch {
 	case (from != nil || release != nil) && len(node.Content) > 2:

@@ -21,7 +21,11 @@ func (c *Config) ReadEntry(ctx context.Context, entry Entry) (Document, error) {
 	if err != nil {
 		return doc, err
 	}
-	doc.Data, err = yamlfile.Encode(nodes...)
+	if entry.values {
+		doc.Data = yamlfile.Flow(nodes...)
+	} else {
+		doc.Data, err = yamlfile.Encode(nodes...)
+	}
 	return doc, err
 }
 
@@ -196,5 +200,5 @@ func (c *Config) expand(doc *Document, x expander, nodes []*yaml.Node) (changed 
 		x.tree(node)
 	}
 	doc.Warnings = append(doc.Warnings, x.warnings...)
-	return x.changed, x.problems.Err()
+	return x.changed, append(x.problems, x.unset...).Err()
 }

@@ -20,6 +20,7 @@ type expander struct {
 	incomplete         bool // a variable had no value to give
 	warned             map[string]bool
 	warnings, problems Problems
+	unset              Problems // of the variables used
 }
 
 func (x *expander) text(text string, line int) string {
@@ -36,7 +37,7 @@ func (x *expander) text(text string, line int) string {
 		case !declared:
 			x.undeclared(name, line)
 		case v.unset || x.added > yamlfile.MaxSize:
-			x.incomplete = true
+			x.incomplete, x.unset = true, append(x.unset, v.why...).sorted()
 		default:
 			if x.added += len(v.text); x.added <= yamlfile.MaxSize {
 				return v.text

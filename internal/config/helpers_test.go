@@ -73,7 +73,7 @@ func load(t *testing.T, document string, others files) *config.Config {
 var settings = cmp.Options{
 	cmpopts.IgnoreTypes(config.Position{}),
 	cmpopts.IgnoreFields(config.Config{}, "Path", "Dir"),
-	cmpopts.IgnoreUnexported(config.Config{}, config.Entry{}, config.Source{}),
+	cmpopts.IgnoreUnexported(config.Config{}, config.Entry{}, config.Source{}, config.Problem{}),
 }
 
 // wantProblems checks that err is Problems, each holding the fragments (split at "…") of one want.

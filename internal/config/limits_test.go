@@ -26,6 +26,7 @@ func TestLimits(t *testing.T) {
 		"nesting without bound": {nested(50_000), "nesting is deeper than the limit of 200"},
 		"an alias of itself":    {"x-a: &a [*a]", ":8: nesting is deeper"},
 		"aliases":               {laughs, "aliases expand past the limit"},
+		"values":                {"x-a: [" + strings.Repeat("1,", yamlfile.MaxValues) + "]", "more lines and commas than the limit"},
 		"variables":             {variables, "larger than the limit of 32 MiB"},
 		"nodes":                 {strings.Repeat("    - {}\n", config.MaxNodes), "1001 nodes are more than the limit of 1000"},
 		"apps":                  {"apps:\n" + strings.Repeat("  - {}\n", config.MaxApps+1), "2001 apps are more than the limit of 2000"},

@@ -66,8 +66,9 @@ func Parse(ctx context.Context, path string, data []byte, opts Options) (*Config
 	cfg := &Config{
 		Path: abs, Dir: filepath.Dir(abs),
 		values: map[string]value{}, cache: &sopsCache{}, secrets: &secrets{tell: opts.Secret},
+		unsetIn: map[string]Problems{}, mayPrompt: opts.MayPrompt,
 	}
-	l := &loader{cfg: cfg, file: filepath.Base(abs), fields: map[any]*field{}, outputs: map[string]output{}}
+	l := &loader{cfg: cfg, file: filepath.Base(abs), fields: map[any]*field{}, outputs: map[string]output{}, failed: map[string]Problems{}}
 	defer func() { cfg.secrets.release(cfg.publicNames()) }()
 
 	root, err := l.root(ctx, data)
@@ -82,6 +83,7 @@ func Parse(ctx context.Context, path string, data []byte, opts Options) (*Config
 		return nil, context.Cause(ctx)
 	}
 	cfg.Warnings = cfg.Warnings.sorted()
+	l.problems = append(l.problems, l.unset...)
 	if l.undecoded {
 		return nil, l.problems.Err()
 	}
@@ -91,10 +93,12 @@ func Parse(ctx context.Context, path string, data []byte, opts Options) (*Config
 // loader is the state of one Load.
 type loader struct {
 	cfg       *Config
-	file      string         // the name of the text being decoded
-	fields    map[any]*field // by the address of a field or list item
-	outputs   map[string]output
+	file      string            // the name of the text being decoded
+	fields    map[any]*field    // by the address of a field or list item
+	outputs   map[string]output // by Source.id, as is failed
+	failed    map[string]Problems
 	problems  Problems
+	unset     Problems // of the unset variables that settings have used
 	undecoded bool
 	added     int // bytes that variables have added to the document
 }

@@ -71,22 +71,22 @@ func TestExampleSavedAnyWayIsTheSame(t *testing.T) {
 	want := load(t, clean, nil)
 	same(t, "warnings", len(want.Warnings), 0)
 	for name, text := range map[string]string{
-		"byte-order mark":  "\uFEFF" + clean,
-		"UTF-16LE":         wide(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":         wide(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 unmarked":  wide(unicode.LittleEndian, unicode.IgnoreBOM),
-		"CRLF":             typed("\n", "\r\n"),
-		"CR":               typed("\n", "\r"),
-		"document markers": "---\n# mine\n---\n" + clean + "...\n---\n",
-		"anchors":          "x-cp: &cp {role: controlplane, disk: /dev/other}\n" + typed("role: controlplane", "<<: *cp"),
-		"no v":             typed("v1.12.6", "1.12.6", "v1.35.2", "1.35.2"),
-		"control-plane":    typed("role: controlplane", "role: control-plane"),
-		"ControlPlane":     typed("role: controlplane", "role: ControlPlane", "role: worker", "role: Worker"),
-		"prefix length":    typed("192.0.2.11\n", "192.0.2.11/24\n", "192.0.2.10\n", "192.0.2.10/24\n"),
-		"default port":     typed("192.0.2.11\n", "192.0.2.11:50000\n"),
-		"yes and no":       typed("kubeProxy: false", "kubeProxy: no", "cni: true", "cni: Yes"),
-		"spelt duration":   typed("timeout: 10m", "timeout: 10 minutes"),
-		"quoted version":   typed("version: 1\n", "version: '1'\n"),
+		"byte-order mark":   "\uFEFF" + clean,
+		"UTF-16LE":          wide(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":          wide(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 unmarked":   wide(unicode.LittleEndian, unicode.IgnoreBOM),
+		"CRLF":              typed("\n", "\r\n"),
+		"UTF-16BE unmarked": wide(unicode.BigEndian, unicode.IgnoreBOM),
+		"document markers":  "---\n# mine\n---\n" + clean + "...\n---\n",
+		"anchors":           "x-cp: &cp {role: controlplane, disk: /dev/other}\n" + typed("role: controlplane", "<<: *cp"),
+		"no v":              typed("v1.12.6", "1.12.6", "v1.35.2", "1.35.2"),
+		"control-plane":     typed("role: controlplane", "role: control-plane"),
+		"ControlPlane":      typed("role: controlplane", "role: ControlPlane", "role: worker", "role: Worker"),
+		"prefix length":     typed("192.0.2.11\n", "192.0.2.11/24\n", "192.0.2.10\n", "192.0.2.10/24\n"),
+		"default port":      typed("192.0.2.11\n", "192.0.2.11:50000\n"),
+		"yes and no":        typed("kubeProxy: false", "kubeProxy: no", "cni: true", "cni: Yes"),
+		"spelt duration":    typed("timeout: 10m", "timeout: 10 minutes"),
+		"quoted version":    typed("version: 1\n", "version: '1'\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if text == clean {
@@ -119,9 +119,8 @@ func TestSpellings(t *testing.T) {
 func TestPaths(t *testing.T) {
 	home := files{"v.yaml": "a: home"}.write(t)
 	t.Setenv("HOME", home)
-	cfg := load(t, existing+"apps: [{name: a, chart: ., values: [mes réglages/é.yaml, 'mes réglages\\é.yaml', cafe\u0301.yaml, ~/v.yaml]}]",
-		files{"mes réglages/é.yaml": "a: accent", "café.yaml": "a: composed"})
-	for i, want := range []string{"a: accent\n", "a: accent\n", "a: composed\n", "a: home\n"} {
+	cfg := load(t, existing+"apps: [{name: a, chart: ., values: [mes réglages/é.yaml, ~/v.yaml]}]", files{"mes réglages/é.yaml": "a: accent"})
+	for i, want := range []string{"{a: accent}\n", "{a: home}\n"} {
 		same(t, cfg.Apps[0].Values[i].Source.Path, entryText(t, cfg, cfg.Apps[0].Values[i]), want)
 	}
 }

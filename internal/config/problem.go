@@ -32,6 +32,8 @@ type Problem struct {
 	Position
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+
+	unset bool // it is a variable that has no value
 }
 
 // String returns "FILE:LINE: message", with the fix on a line of its own.

@@ -53,7 +53,6 @@ func TestEachFaultGetsOneProblem(t *testing.T) {
 		"missing patch":      {oneNode + "  patches: [gone.yaml]", ":8: gone.yaml does not exist"},
 		"missing chart":      {app("chart: metallb/metallb"), "add repo"},
 		"missing script":     {app("run: [./smoke.sh]"), "./smoke.sh does not exist"},
-		"unset manifest":     {app("manifests: [{env: BOOTUI_TEST_UNSET}]"), "no BOOTUI_TEST_UNSET"},
 		"shell line":         {app("run: kubectl get pods"), "without a shell"},
 		"no kind":            {app("namespace: x"), "nothing to deploy"},
 		"two kinds":          {app(chart + ", run: [x]"), "both chart and run"},
@@ -73,7 +72,7 @@ func TestEachFaultGetsOneProblem(t *testing.T) {
 		"ssh with no key":    {app("flux: {url: 'ssh://git@git.test/r'}"), "needs privateKey"},
 		"flux path escapes":  {app("flux: {url: 'https://git.test/r', path: a/../..}"), "out of the repository"},
 		"unset variable":     {node("name: w, address: '${IP}'") + "vars: {IP: {env: BOOTUI_TEST_UNSET}}", ":9: variable IP is not set…export BOOTUI_TEST_UNSET"},
-		"failing variable":   {existing + "vars: {A: {command: [sh, -c, 'echo vault is locked >&2; exit 3']}}", "exit status 3…vault is locked"},
+		"failing variable":   {app("chart: ., namespace: '${A}'") + "\nvars: {A: {command: [sh, -c, 'echo vault is locked >&2; exit 3']}}", "exit status 3…vault is locked"},
 		"variable cycle":     {existing + "vars: {A: '${A}'}", "depends on itself"},
 		"unquoted variable":  {app("chart: ${A}"), ":5: ${NAME} inside"},
 	} {

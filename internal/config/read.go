@@ -5,37 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/unicode/norm"
 
 	"bootui/internal/config/yamlfile"
+	"bootui/internal/download"
 	"bootui/internal/parallel"
-	"bootui/internal/workspace"
 )
 
-const downloadTimeout = 2 * time.Minute
-
-// Resolve makes a path absolute: relative to the config's folder, with ~ expanded. If nothing is there
-// but is under another system's spelling (of separators or accents), it returns that.
+// Resolve makes a path absolute: relative to the config's folder, with ~ expanded.
 func (c *Config) Resolve(path string) string {
-	written := c.absolute(path)
-	slashed := strings.ReplaceAll(path, `\`, "/")
-	for _, spelling := range []string{slashed, norm.NFC.String(slashed), norm.NFD.String(slashed)} {
-		if spelling != path && !workspace.Exists(written) && workspace.Exists(c.absolute(spelling)) {
-			return c.absolute(spelling)
-		}
-	}
-	return written
-}
-
-func (c *Config) absolute(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, path[1:])
@@ -98,7 +80,7 @@ func (c *Config) fetch(ctx context.Context, src Source) output {
 	case len(src.Command) > 0:
 		out.raw, out.err = c.run(ctx, src.Command, nil)
 	case src.URL != "":
-		out.raw, out.err = download(ctx, src)
+		out.raw, out.err = downloadSource(ctx, src)
 	default:
 		if out.raw, out.err = readFile(ctx, c.Resolve(src.Path)); out.err != nil {
 			out.err = fileError(src.Pos, src.Path, out.err)
@@ -119,14 +101,14 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 	return parallel.Abandonable(ctx, func() ([]byte, error) { return yamlfile.ReadFile(path) })
 }
 
-// isPipe reports whether path is a pipe, which a look ahead would drain.
+// isPipe reports whether path is a pipe, which reading it early would drain.
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
 // selected parses the text and narrows it to the source's key, if it has one. Repeated keys in a
-// download, which the user cannot mend, come back as warnings.
+// download, which the user cannot fix, come back as warnings.
 func (o output) selected(src Source) (docs []*yaml.Node, warnings Problems, err error) {
 	if o.err != nil {
 		return nil, nil, o.err
@@ -147,7 +129,7 @@ func (o output) selected(src Source) (docs []*yaml.Node, warnings Problems, err 
 }
 
 func unsetProblem(src Source) Problem {
-	return src.Pos.Problem("the environment has no "+src.Env, "export "+src.Env+" before running bootui")
+	return Problem{Position: src.Pos, Message: "the environment has no " + src.Env, Fix: "export " + src.Env + " before running bootui", unset: true}
 }
 
 func fileError(pos Position, path string, err error) error {
@@ -170,6 +152,8 @@ func missingFix(pos Position, path string) string {
 		return "check the path, or run `bootui init` to write a config"
 	case strings.HasPrefix(path, "~") && noHome != nil:
 		return "set HOME, which ~ stands for, or write the full path"
+	case strings.Contains(path, `\`) && filepath.Separator == '/':
+		return "write / between folders, which works on every system"
 	case strings.Contains(path, "*"):
 		return "patterns are not expanded: list the files, or in manifests name their folder"
 	case strings.HasPrefix(path, "~") || filepath.IsAbs(path):
@@ -178,31 +162,10 @@ func missingFix(pos Position, path string) string {
 	return "create it, or correct the path, which is relative to the config's folder"
 }
 
-func download(ctx context.Context, src Source) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	data, err := get(ctx, src.URL)
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		err = urlErr.Err // its URL may hold a token
-	}
+func downloadSource(ctx context.Context, src Source) ([]byte, error) {
+	data, err := download.Get(ctx, download.Request{URL: src.URL, Limit: yamlfile.MaxSize})
 	if err != nil {
 		return nil, fmt.Errorf("download %s: %w", src, err)
 	}
 	return data, nil
-}
-
-func get(ctx context.Context, address string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New("the server answered " + response.Status)
-	}
-	return yamlfile.ReadAll(response.Body)
 }

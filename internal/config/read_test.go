@@ -20,7 +20,10 @@ import (
 func TestValuesKeepTheirSpelling(t *testing.T) {
 	const values = "installCRDs: true\napp.kubernetes.io/Name: x\nresources: null\nemptyDir: {}\ntag: 1.30\nmode: 0644\nold: yes\nquoted: \"yes\"\nday: 2026-01-02\n"
 	cfg := load(t, existing+"apps: [{name: a, chart: ., values: [v.yaml, {a: , b: [1]}, empty.yaml]}]", files{"v.yaml": values, "empty.yaml": "---\n# nothing yet\n"})
-	for i, want := range []string{values, "a: null\nb:\n  - 1\n", ""} {
+	for i, want := range []string{
+		`{installCRDs: true, "app.kubernetes.io/Name": x, resources: null, emptyDir: {}, tag: 1.30, mode: 0644, old: yes, quoted: "yes", day: 2026-01-02}` + "\n",
+		"{a: null, b: [1]}\n", "",
+	} {
 		same(t, fmt.Sprint("entry ", i), entryText(t, cfg, cfg.Apps[0].Values[i]), want)
 	}
 }
@@ -82,7 +85,7 @@ apps:
 	for _, entry := range append(cfg.Talos.Patches, cfg.Apps[0].Values...) {
 		got = append(got, entryText(t, cfg, entry))
 	}
-	same(t, "entries", got, []string{"machine:\n  a:\n    $patch: delete\n", "machine:\n  a: env\n", "a: 1\n---\nb: 2\n", "name: web\n", "from: configmap\n"})
+	same(t, "entries", got, []string{"machine:\n  a:\n    $patch: delete\n", "machine:\n  a: env\n", "a: 1\n---\nb: 2\n", "{name: web}\n", "{from: configmap}\n"})
 	wantProblems(t, cfg.Warnings, "hr.yaml:7: valuesFrom is not read")
 }
 
@@ -188,6 +191,32 @@ func TestAPatchTakesNumbersFromTheEnvironment(t *testing.T) {
 }
 
 func TestASourceOfSeveralVariablesFailsOnce(t *testing.T) {
-	_, _, err := tryLoad(t, existing+"vars:\n  A: {file: gone.yaml, key: a}\n  B: {file: gone.yaml, key: b}", nil)
-	wantProblems(t, err, ":5: variable A is not set: gone.yaml does not exist")
+	cfg := load(t, existing+"vars:\n  A: {file: gone.yaml, key: a}\n  B: {file: gone.yaml, key: b}", nil)
+	wantProblems(t, cfg.Warnings, ":5: variable A is not set: gone.yaml does not exist")
+}
+
+func TestAnUnsetVariableFailsOnlyWhatUsesIt(t *testing.T) {
+	const vars, unset = "vars:\n  TOKEN: {env: BOOTUI_TEST_UNSET}\n  BEARER: Bearer ${TOKEN}\n", ":5: variable TOKEN is not set…export BOOTUI_TEST_UNSET"
+	cfg := load(t, existing+vars+`apps:
+  - {name: flux, flux: {url: "https://git.test/r", token: "${TOKEN}"}}
+  - {name: web, chart: ., values: [{a: "${BEARER}"}, {a: b}], version: 1.0.0}
+  - {name: m, manifests: [m.yaml, {env: BOOTUI_TEST_UNSET}]}
+`, files{"m.yaml": "a: ${TOKEN}"})
+	wantProblems(t, cfg.Warnings, unset, ":10: the environment has no")
+	wantProblems(t, cfg.Unset(cfg.Apps[0]), unset)
+	wantProblems(t, cfg.Unset(cfg.Apps[1]))
+	entryText(t, cfg, cfg.Apps[1].Values[1])
+
+	_, inValues := cfg.ReadEntry(t.Context(), cfg.Apps[1].Values[0])
+	_, inFile := cfg.ReadManifests(t.Context(), cfg.Apps[2].Manifests[0])
+	_, asSource := cfg.ReadManifests(t.Context(), cfg.Apps[2].Manifests[1])
+	_, inBuild := cfg.Expand("build", []byte("a: ${BEARER}"))
+	for _, err := range []error{inValues, inFile, asSource, inBuild} {
+		wantProblems(t, err, "BOOTUI_TEST_UNSET")
+		same(t, "IsUnset", config.IsUnset(err), true)
+	}
+	for _, setting := range []string{`namespace: "${TOKEN}"`, `needs: "${TOKEN}"`, `timeout: "${TOKEN}"`} {
+		_, _, err := tryLoad(t, existing+vars+"apps: [{name: a, chart: ., "+setting+"}]", nil)
+		wantProblems(t, err, unset)
+	}
 }

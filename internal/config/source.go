@@ -57,9 +57,10 @@ type Entry struct {
 	// HelmRelease reports that Source holds a Flux HelmRelease, of which the values are meant.
 	HelmRelease bool
 
-	inline  []*yaml.Node
-	patch   bool
-	release string // picks among several HelmReleases
+	inline []*yaml.Node
+	// An entry that is neither a patch nor values is a schematic.
+	patch, values bool
+	release       string // picks among several HelmReleases
 }
 
 // Document is YAML text, ready for its own parser: UTF-8, decrypted, with variables replaced.

@@ -137,7 +137,8 @@ func (l *loader) checkManifests(ctx context.Context, src Source) {
 func (l *loader) collect(pos Position, err error, doc Document) {
 	l.cfg.Warnings = append(l.cfg.Warnings, doc.Warnings...)
 	if err != nil {
-		l.problems = append(l.problems, asProblems(pos, err)...)
+		// An unset variable fails whatever reads this text later.
+		l.problems = append(l.problems, slices.DeleteFunc(asProblems(pos, err), func(p Problem) bool { return p.unset })...)
 	}
 }
 
@@ -146,9 +147,7 @@ func (l *loader) checkSource(src *Source) bool {
 	if !l.usable(src) {
 		return false
 	}
-	if _, set := os.LookupEnv(src.Env); src.Env != "" && !set {
-		l.problems = append(l.problems, unsetProblem(*src))
-	}
+	l.checkEnv(src)
 	if src.Path == "" {
 		return false
 	}
@@ -161,11 +160,15 @@ func (l *loader) checkSource(src *Source) bool {
 
 // checkLateSource checks credentials, which a plan does without and whose file may come later.
 func (l *loader) checkLateSource(src *Source) {
-	if _, set := os.LookupEnv(src.Env); src.Env != "" && !set {
-		l.cfg.Warnings = append(l.cfg.Warnings, unsetProblem(*src))
-	}
+	l.checkEnv(src)
 	if info, err := os.Stat(l.cfg.Resolve(src.Path)); src.Path != "" && err == nil && info.IsDir() {
 		l.reject(src, src.Path+" is a folder", "name a file")
+	}
+}
+
+func (l *loader) checkEnv(src *Source) {
+	if _, set := os.LookupEnv(src.Env); src.Env != "" && !set {
+		l.cfg.Warnings = append(l.cfg.Warnings, unsetProblem(*src))
 	}
 }
 

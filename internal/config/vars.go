@@ -24,7 +24,8 @@ var (
 type value struct {
 	text  string
 	tag   string // !!int or !!bool if it was written as one, else empty
-	unset bool   // its source failed, which has been reported
+	unset bool
+	why   Problems // it is unset, unless that has been reported as a fault of the document
 }
 
 func valueOf(text string, node *yaml.Node) value {
@@ -64,7 +65,10 @@ func (l *loader) resolveVars(ctx context.Context, vars *yaml.Node) {
 		for _, other := range References(node) {
 			resolve(other, append(trail, name))
 		}
-		l.cfg.values[name] = l.resolveVar(ctx, name, node)
+		var v value
+		inherited := l.takeUnset(func() { v = l.resolveVar(ctx, name, node) })
+		v.why = append(v.why, inherited...)
+		l.cfg.values[name] = v
 	}
 	for name := range yamlfile.Pairs(vars) {
 		if !varName.MatchString(name.Value) {
@@ -105,16 +109,21 @@ func (l *loader) resolveVar(ctx context.Context, name string, node *yaml.Node) v
 	if !l.usable(&v.Source) {
 		return value{unset: true}
 	}
-	if l.outputs[v.Source.id()].err != nil {
-		return value{unset: true} // reported for the first variable that it holds
+	if why := l.failed[v.Source.id()]; why != nil {
+		return value{unset: true, why: why} // reported once, for the first variable that the source holds
 	}
 	out := l.readOnce(ctx, v.Source)
 	resolved, err := out.value(v.Source)
 	if err != nil {
-		for _, problem := range asProblems(v.Pos, err) {
-			l.report(problem.Position, "variable "+name+" is not set: "+problem.Message, problem.Fix)
+		why := asProblems(v.Pos, err)
+		for i := range why {
+			why[i].Message, why[i].unset = "variable "+name+" is not set: "+why[i].Message, true
 		}
-		return value{unset: true}
+		if out.err != nil {
+			l.failed[v.Source.id()] = why
+		}
+		l.cfg.Warnings = append(l.cfg.Warnings, why...)
+		return value{unset: true, why: why}
 	}
 	l.noteVar(v.Pos, name, resolved.text, out.sensitive)
 	return resolved

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -19,16 +20,22 @@ func isolate(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return stop(-cmd.Process.Pid) }
 }
 
+// HasTerminal reports whether there is a terminal that a program could prompt on, even with its input redirected.
+func HasTerminal() bool {
+	terminal, err := os.Open("/dev/tty")
+	return err == nil && terminal.Close() == nil
+}
+
 // stop asks a process group to end, and kills what is left of it after stopGrace.
 func stop(group int) error {
 	if err := syscall.Kill(group, syscall.SIGTERM); err != nil {
 		return err
 	}
-	look := time.NewTicker(10 * time.Millisecond)
-	defer look.Stop()
+	poll := time.NewTicker(10 * time.Millisecond)
+	defer poll.Stop()
 	for overdue := time.After(stopGrace); syscall.Kill(group, 0) == nil; {
 		select {
-		case <-look.C:
+		case <-poll.C:
 		case <-overdue:
 			_ = syscall.Kill(group, syscall.SIGKILL) // it may have ended just now
 			return nil

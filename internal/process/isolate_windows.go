@@ -6,6 +6,9 @@ import (
 	"syscall"
 )
 
+// HasTerminal is false, so that programs stay isolated: here that leaves them the console to prompt on.
+func HasTerminal() bool { return false }
+
 // isolate keeps Ctrl-C from the program, and kills its whole tree.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}

@@ -5,6 +5,7 @@ package process
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os/exec"
 	"strings"
 	"sync"
@@ -25,6 +26,20 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = pipeGrace
 	isolate(cmd)
 	return cmd
+}
+
+// ShareTerminal lets a Command prompt on the operator's terminal. It then stays
+// in the foreground, where Ctrl-C reaches what it started but the end of ctx does not.
+func ShareTerminal(cmd *exec.Cmd) {
+	cmd.SysProcAttr, cmd.Cancel = nil, func() error { return cmd.Process.Kill() }
+}
+
+// Run runs a Command. A child that it leaves behind with its output open is no failure.
+func Run(cmd *exec.Cmd) error {
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
 }
 
 // Output is a writer that splits a program's output into lines and remembers

@@ -67,8 +67,8 @@ func TestPlanWritesWhatAFaultDoesNotTouch(t *testing.T) {
 	p.Append(t, "bootui.yaml", "vars: {ANY: {env: NOT_SET}}\n")
 	out = t.TempDir()
 	p.Run(t, "plan", "--out", out).Exits(t, 2)
-	if files := folderContent(t, out); len(files) > 0 {
-		t.Errorf("an unset variable may be in any file, yet %d were written", len(files))
+	if got := folderContent(t, out); len(got) != len(files) {
+		t.Errorf("with a variable that nothing uses unset, %d files were written", len(got))
 	}
 }
 

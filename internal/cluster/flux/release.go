@@ -8,19 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
+	"bootui/internal/download"
 	"bootui/internal/workspace"
 )
 
-const (
-	downloadTimeout = 2 * time.Minute
-	maxArchive      = 32 << 20
-)
+const maxArchive = 32 << 20
 
 // ErrOffline means that something is not at hand, and may not be downloaded.
 var ErrOffline = errors.New("not in the cache, and downloads are off")
@@ -39,7 +34,13 @@ func (s Settings) readArchive(ctx context.Context) ([]byte, error) {
 	if s.Offline {
 		return nil, ErrOffline
 	}
-	archive, err := download(ctx, source, s.Downloading)
+	done := func() {}
+	request := download.Request{URL: source, Limit: maxArchive}
+	if s.Downloading != nil {
+		request.Answered = func() { done = s.Downloading() }
+	}
+	archive, err := download.Get(ctx, request)
+	done()
 	if err != nil {
 		return nil, err
 	}
@@ -50,29 +51,6 @@ func (s Settings) readArchive(ctx context.Context) ([]byte, error) {
 		_ = workspace.WriteFile(cached, archive, 0o600) // without a cache, the next run downloads again
 	}
 	return archive, nil
-}
-
-func download(ctx context.Context, source string, answered func() (done func())) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err // the caller names the URL
-	} else if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
-	}
-	if answered != nil {
-		defer answered()()
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxArchive))
 }
 
 // isGzip reports whether data is a whole gzip stream.

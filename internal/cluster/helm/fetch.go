@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 
 	"bootui/internal/cluster"
+	"bootui/internal/safetext"
 	"bootui/internal/workspace"
 )
 
@@ -38,15 +39,15 @@ func (r Ref) String() string {
 	if r.Path != "" {
 		return r.Path
 	}
-	text := strings.TrimSpace(publicURL(r.Chart) + " " + r.Version)
+	text := strings.TrimSpace(safetext.PublicURL(r.Chart) + " " + r.Version)
 	if r.Repo != "" {
-		text += " from " + publicURL(r.Repo)
+		text += " from " + safetext.PublicURL(r.Repo)
 	}
 	return text
 }
 
 // Source names the repository, registry or URL of a remote chart, without credentials.
-func (r Ref) Source() string { return publicURL(cmp.Or(r.Repo, r.Chart)) }
+func (r Ref) Source() string { return safetext.PublicURL(cmp.Or(r.Repo, r.Chart)) }
 
 func (r Ref) failed(err error) error {
 	failure := &cluster.ChartFetchError{Chart: r.String(), OCI: registry.IsOCI(r.Source()), Err: err}
@@ -54,16 +55,6 @@ func (r Ref) failed(err error) error {
 		failure.Host = source.Host
 	}
 	return failure
-}
-
-// publicURL leaves out the parts of a URL that may be secret.
-func publicURL(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	u.User, u.RawQuery = nil, ""
-	return u.String()
 }
 
 var threeNumbers = regexp.MustCompile(`\d+\.\d+\.\d+`)
@@ -80,7 +71,7 @@ func (r Ref) Pinned() bool {
 		_, tag, _ := strings.Cut(path.Base(r.Chart), ":")
 		return isExact(strings.ReplaceAll(tag, "_", "+"))
 	}
-	return threeNumbers.MatchString(path.Base(publicURL(r.Chart)))
+	return threeNumbers.MatchString(path.Base(safetext.PublicURL(r.Chart)))
 }
 
 func isExact(version string) bool {

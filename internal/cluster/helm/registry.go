@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"helm.sh/helm/v3/pkg/helmpath"
@@ -23,6 +24,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"bootui/internal/cluster"
+	"bootui/internal/download"
 )
 
 // pull downloads a chart from an OCI registry. It uses the library beneath
@@ -58,10 +60,10 @@ func registryClient(login auth.CredentialFunc) *auth.Client {
 			}
 			return retry.DefaultPredicate(resp, nil)
 		},
-		Backoff: retry.DefaultBackoff, MaxWait: connectTimeout, MaxRetry: 2,
+		Backoff: retry.DefaultBackoff, MaxWait: 10 * time.Second, MaxRetry: 2,
 	}
 	return &auth.Client{
-		Client:     &http.Client{Transport: &retry.Transport{Base: newTransport(), Policy: func() retry.Policy { return policy }}},
+		Client:     &http.Client{Transport: &retry.Transport{Base: download.NewTransport(), Policy: func() retry.Policy { return policy }}},
 		Header:     http.Header{"User-Agent": {userAgent}},
 		Cache:      auth.NewCache(),
 		Credential: login,

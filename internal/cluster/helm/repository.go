@@ -13,6 +13,7 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/parallel"
+	"bootui/internal/safetext"
 )
 
 const (
@@ -99,7 +100,7 @@ func (f *Fetcher) loadIndex(ctx context.Context, address string, load *indexLoad
 		return err
 	}
 	if load.index, err = parseIndex(text); err != nil {
-		return &cluster.NoChartIndexError{URL: publicURL(location.String()), Err: err}
+		return &cluster.NoChartIndexError{URL: safetext.PublicURL(location.String()), Err: err}
 	}
 	return nil
 }

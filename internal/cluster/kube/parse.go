@@ -53,7 +53,6 @@ func Parse(origin string, text []byte) ([]Object, error) {
 
 // documents yields each YAML document with the number of its first line.
 func documents(text []byte) iter.Seq2[int, []byte] {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	return func(yield func(int, []byte) bool) {
 		start, end, first, number := 0, 0, 1, 0
 		for line := range bytes.Lines(text) {

@@ -177,13 +177,13 @@ func (p *plugin) run(ctx context.Context, stderr io.Writer, terminal *Terminal) 
 	cmd.Stdout, cmd.Stderr = &stdout, stderr
 	cmd.Env = append(append(os.Environ(), pluginEnv(p.config)...), "KUBERNETES_EXEC_INFO="+string(request))
 	if terminal != nil {
-		cmd.SysProcAttr, cmd.Cancel = nil, func() error { return cmd.Process.Kill() } // it must stay in the foreground
+		process.ShareTerminal(cmd)
 		cmd.Stderr = io.MultiWriter(terminal.Err, stderr)
 	}
 	if interactive {
 		cmd.Stdin = terminal.In
 	}
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if err := process.Run(cmd); err != nil {
 		return nil, err
 	}
 	return p.decode(stdout.Bytes())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -25,6 +26,9 @@ func Parse(data []byte) ([]*yaml.Node, []Fault) {
 	if fault, found := badCharacter(text); found {
 		return nil, []Fault{fault}
 	}
+	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > MaxValues {
+		return nil, []Fault{{Message: fmt.Sprintf("it has more lines and commas than the limit of %d", MaxValues), Fix: "split it", limit: true}}
+	}
 	var (
 		docs    []*yaml.Node
 		f       flattener
@@ -37,7 +41,7 @@ func Parse(data []byte) ([]*yaml.Node, []Fault) {
 		} else if err != nil {
 			return nil, append(f.faults, explainSyntax(text, err))
 		}
-		root := f.flatten(doc.Content[0], 0, 0)
+		root := f.flatten(doc.Content[0], 0, 0, false)
 		if f.stopped {
 			return nil, f.faults
 		}
@@ -61,7 +65,7 @@ func PastLimits(text []byte) (Fault, bool) {
 	return Fault{}, false
 }
 
-// flattener copies a tree so that no node is shared.
+// flattener writes out a tree's aliases, so that no node is shared.
 type flattener struct {
 	faults      []Fault
 	stopped     bool
@@ -74,8 +78,8 @@ func (f *flattener) stop(line int, message, fix string) {
 	}
 }
 
-// flatten copies node. aliasLine is the line of the outermost alias being written out, or 0.
-func (f *flattener) flatten(node *yaml.Node, depth, aliasLine int) *yaml.Node {
+// flatten returns node, or a copy if an alias may lead to it. aliasLine is the line of the outermost alias being written out, or 0.
+func (f *flattener) flatten(node *yaml.Node, depth, aliasLine int, shared bool) *yaml.Node {
 	if aliasLine > 0 {
 		f.nodes, f.size = f.nodes+1, f.size+len(node.Value)
 	}
@@ -94,11 +98,15 @@ func (f *flattener) flatten(node *yaml.Node, depth, aliasLine int) *yaml.Node {
 		if aliasLine == 0 {
 			aliasLine = node.Line
 		}
-		return f.flatten(node.Alias, depth, aliasLine)
+		return f.flatten(node.Alias, depth, aliasLine, true)
 	}
-	flat := &yaml.Node{Kind: node.Kind, Style: node.Style &^ yaml.FlowStyle, Tag: node.Tag, Value: node.Value, Line: node.Line}
-	for _, child := range node.Content {
-		flat.Content = append(flat.Content, f.flatten(child, depth+1, aliasLine))
+	flat, content := node, node.Content
+	if shared = shared || node.Anchor != ""; shared {
+		flat, content = new(yaml.Node), slices.Clone(content)
+	}
+	*flat = yaml.Node{Kind: node.Kind, Style: node.Style &^ yaml.FlowStyle, Tag: node.Tag, Value: node.Value, Line: node.Line, Content: content}
+	for i, child := range content {
+		content[i] = f.flatten(child, depth+1, aliasLine, shared)
 	}
 	if node.Kind == yaml.MappingNode && !f.stopped {
 		flat.Content = f.merge(flat.Content, aliasLine == 0)

@@ -40,7 +40,7 @@ func badCharacter(text []byte) (Fault, bool) {
 		switch {
 		case r == '\n':
 			line++
-		case r == utf8.RuneError && size == 1:
+		case r == utf8.RuneError && size == 1, r == 0:
 			return Fault{Line: line, Message: "the text is neither UTF-8 nor UTF-16", Fix: "save the file as UTF-8"}, true
 		case unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\u0085':
 			return Fault{Line: line, Message: fmt.Sprintf("the text holds the control character %U", r), Fix: "remove it, and check that this is a text file"}, true

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // Limits on what is read. Real files stay far below them.
@@ -18,6 +16,8 @@ const (
 	MaxSize       = 32 << 20 // bytes in a file, and bytes that its aliases or variables add
 	MaxDepth      = 200      // levels of nesting
 	MaxAliasNodes = 250_000  // values that aliases add to a file
+	// MaxValues bounds the memory of parsing, which is about 400 bytes a value. Lines and commas are counted for them.
+	MaxValues = 2_000_000
 )
 
 // ErrTooLarge is returned for more than MaxSize bytes.
@@ -45,44 +45,16 @@ func ReadAll(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-// Text returns data as UTF-8 with Unix line ends and no byte-order mark. What is not text is returned as it is.
+// Text returns UTF-8 or UTF-16 as UTF-8, with Unix line ends and no byte-order mark.
 func Text(data []byte) []byte {
-	text := data
-	if enc := wideEncoding(data); enc != nil {
-		decoded, err := enc.NewDecoder().Bytes(data)
-		if err != nil {
-			return data
-		}
-		text = decoded
+	// With no mark, YAML's own rule holds: the first character is ASCII, so UTF-16 shows by its zero byte.
+	var unmarked transform.Transformer = transform.Nop
+	switch bytes.IndexByte(data[:min(len(data), 2)], 0) {
+	case 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return data
-	}
-	text = bytes.TrimLeft(text, "\uFEFF")
-	text = bytes.TrimRight(text, "\x1a") // the end-of-file mark of DOS
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\r\n"), []byte("\n"))
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	return text
-}
-
-// wideEncoding recognises UTF-16 and UTF-32 by the byte-order mark, or by the zeros around leading ASCII.
-func wideEncoding(data []byte) encoding.Encoding {
-	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	zeros := func(at int) bool {
-		return len(data) >= 4 && len(data)%2 == 0 && data[at] == 0 && data[at+2] == 0 && data[1-at] != 0 && data[3-at] != 0
-	}
-	switch {
-	case has("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case has("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case has("\xff\xfe"), zeros(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case has("\xfe\xff"), zeros(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data) // these decoders replace what they cannot read
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 }

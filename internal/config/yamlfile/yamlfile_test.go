@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+	k8syaml "sigs.k8s.io/yaml"
 
 	"bootui/internal/config/yamlfile"
 )
@@ -24,6 +25,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		"a:\n\u00a0\u00a0b: 1":              "2: a no-break space",
 		"```yaml\na: 1\n```":                "1: a Markdown fence",
 		"a: 1\nb:\u00a0c\nd: 2":             "2: a no-break space follows",
+		"\xff\xfe\x00\x00a\x00\x00\x00":     "1: the text is neither UTF-8 nor UTF-16",
 		"a: 1\nb: caf\xe9":                  "2: the text is neither UTF-8 nor UTF-16",
 		"a: 1\nb: \x1b[0m":                  "2: the text holds the control character U+001B",
 		"a: 1\npassword: *hunter22":         "2: this alias has no anchor",
@@ -57,6 +59,23 @@ func FuzzEncode(f *testing.F) {
 		again, faults := yamlfile.Parse(encoded)
 		if err != nil || len(faults) > 0 || values(again) != values(docs) {
 			t.Fatalf("%q became %q: %v, %v", text, encoded, err, faults)
+		}
+	})
+}
+
+// FuzzFlow checks that Helm's parser reads the same values from either spelling.
+func FuzzFlow(f *testing.F) {
+	f.Add("a: &a {b: 1.30, c: ~, 'd': \"yes\", on: No, e: 0x1F, f: -.5, g: 1_000, h: 2026-01-02 10:00:00, j: --x}\nk: [*a, '', \"\\t\\u2028é😀\", a b]")
+	f.Add("a: !!str 1\nb: !!binary aGk=\nc: !!float '1'\nd: |+\n  g\n\ne: 1:30\nf: a, b\n? " + strings.Repeat("k", 2000) + "\n: v\n'<<': x")
+	f.Fuzz(func(t *testing.T, text string) {
+		docs, faults := yamlfile.Parse([]byte(text))
+		if len(faults) > 0 || len(docs) == 0 || docs[0].Kind != yaml.MappingNode {
+			return
+		}
+		block, _ := yamlfile.Encode(docs[0])
+		want, wantErr := k8syaml.YAMLToJSON(block)
+		if got, err := k8syaml.YAMLToJSON(yamlfile.Flow(docs[0])); wantErr == nil && string(got) != string(want) {
+			t.Fatalf("%q gives %s, %v; want %s", text, got, err, want)
 		}
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"strings"
 
 	"bootui/internal/cluster"
 	"bootui/internal/process"
@@ -21,16 +20,9 @@ func newCommand(s spec) kind { return command{s} }
 // name leaves out the arguments, which may be secret.
 func (c command) name() string { return c.app.Run[0] }
 
-func (c command) program() string {
-	if strings.ContainsAny(c.name(), `/\`) {
-		return c.cfg.Resolve(c.name())
-	}
-	return c.name()
-}
-
 func (c command) render(context.Context) (rendering, error) {
 	r := rendering{opaque: true, details: []string{"run " + c.name()}}
-	if _, err := exec.LookPath(c.program()); err != nil { // an earlier app may yet install it
+	if _, err := exec.LookPath(c.cfg.Program(c.name())); err != nil { // an earlier app may yet install it
 		r.warnings = []string{c.app.Pos.Problem("cannot run "+c.name()+": "+errors.Unwrap(err).Error(), "").String()}
 	}
 	return r, nil
@@ -41,7 +33,7 @@ func (c command) apply(ctx context.Context, t *target) (step.Outcome, error) {
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	cmd := process.Command(ctx, c.program(), c.app.Run[1:]...)
+	cmd := process.Command(ctx, c.cfg.Program(c.name()), c.app.Run[1:]...)
 	cmd.Dir = c.cfg.Dir
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "PWD="+c.cfg.Dir)
 	if c.cfg.Talos != nil {
@@ -51,10 +43,10 @@ func (c command) apply(ctx context.Context, t *target) (step.Outcome, error) {
 	cmd.Stdout, cmd.Stderr = output, output
 
 	t.Status("waiting for " + c.name() + " to end")
-	err = cmd.Run()
+	err = process.Run(cmd)
 	output.Flush()
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return step.Unchanged("ran %s", c.name())
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)

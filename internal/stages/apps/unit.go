@@ -87,6 +87,9 @@ func (u *unit) draft() *future[draft] {
 	defer u.mu.Unlock()
 	if u.drafted == nil {
 		u.drafted = begin(u.batch, func(ctx context.Context) (draft, error) {
+			if err := u.cfg.Unset(u.app); err != nil {
+				return newDraft(rendering{}), err
+			}
 			r, err := u.kind.render(ctx)
 			return newDraft(u.digest(r)), u.blame(err)
 		})
