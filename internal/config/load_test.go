@@ -79,7 +79,7 @@ func TestExampleSavedAnyWayIsTheSame(t *testing.T) {
 		"UTF-16BE unmarked": wide(unicode.BigEndian, unicode.IgnoreBOM),
 		"document markers":  "---\n# mine\n---\n" + clean + "...\n---\n",
 		"anchors":           "x-cp: &cp {role: controlplane, disk: /dev/other}\n" + typed("role: controlplane", "<<: *cp"),
-		"no v":              typed("v1.12.6", "1.12.6", "v1.35.2", "1.35.2"),
+		"no v":              typed("version: v1.14", "version: 1.14", "Version: v1.", "Version: 1."),
 		"control-plane":     typed("role: controlplane", "role: control-plane"),
 		"ControlPlane":      typed("role: controlplane", "role: ControlPlane", "role: worker", "role: Worker"),
 		"prefix length":     typed("192.0.2.11\n", "192.0.2.11/24\n", "192.0.2.10\n", "192.0.2.10/24\n"),

@@ -90,7 +90,9 @@ type Board struct {
 func Boards() []Board {
 	var boards []Board
 	for _, sbc := range platforms.SBCs() {
-		boards = append(boards, Board{Name: sbc.OverlayName, Label: sbc.Label, image: sbc.OverlayImage})
+		if sbc.OverlayName != "rpi5" { // a stray second entry for rpi_5, which later machinery drops
+			boards = append(boards, Board{Name: sbc.OverlayName, Label: sbc.Label, image: sbc.OverlayImage})
+		}
 	}
 	return boards
 }

@@ -120,8 +120,8 @@ func (a *Answers) nodeCautions() (c cautions) {
 		}
 	}
 	const harm = "or the node never finishes booting, and reboots every 70 minutes"
-	c.add(len(virtual) > 0, "Turn on QEMU Guest Agent in the VM options of %s and then power-cycle it, %s.", join(virtual), harm)
-	c.add(len(physical) > 0, "qemu-guest-agent needs a QEMU VM, which %s does not seem to be. Leave it out there, %s.", join(physical), harm)
+	c.add(len(virtual) > 0, "Each VM (%s) must have been started with its QEMU Guest Agent option on, %s.", join(virtual), harm)
+	c.add(len(physical) > 0, "No QEMU VM was recognised in %s. Leave qemu-guest-agent out there, %s.", join(physical), harm)
 	return c
 }
 

@@ -74,7 +74,7 @@ func TestCautions(t *testing.T) {
 	}
 	a.Extensions, a.TalosVersion = []string{cluster.GuestAgent}, "v1.12.6"
 	said := strings.Join(a.Cautions(), "\n")
-	for _, want := range []string{"in the VM options of cp-1 and", "which cp-2, cp-3 does not seem", "v1.12.6 is no longer supported"} {
+	for _, want := range []string{"Each VM (cp-1) must", "recognised in cp-2, cp-3.", "v1.12.6 is no longer supported"} {
 		if !strings.Contains(said, want) {
 			t.Errorf("%q is not in:\n%s", want, said)
 		}
