@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/dustin/go-humanize/english"
 
 	"bootui/internal/engine"
 	"bootui/internal/safetext"
@@ -183,7 +184,7 @@ func (m *model) quit() tea.Cmd {
 		return m.interrupt()
 	}
 	text := []paragraph{{text: "Running bootui again carries on from what has been done."}, {}}
-	text = append(text, section("This stops "+plural(len(running), "running stage")+":", screen.Strong, strings.Join(running, ", "))...)
+	text = append(text, section("This stops "+english.Plural(len(running), "running stage", "")+":", screen.Strong, strings.Join(running, ", "))...)
 	m.dialog = newConfirmation("Quit while work is running?", "quit", text, m.interrupt)
 	return nil
 }

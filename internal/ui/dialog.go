@@ -1,12 +1,8 @@
 package ui
 
 import (
-	"fmt"
-	"strings"
-
 	tea "github.com/charmbracelet/bubbletea"
 
-	"bootui/internal/safetext"
 	"bootui/internal/ui/screen"
 )
 
@@ -89,31 +85,4 @@ func (m *model) dialogHints() []screen.Hint {
 		hints = append(hints, screen.Hint{Key: m.glyphs.UpDown, Does: "scroll"})
 	}
 	return hints
-}
-
-// field is one line of typed text.
-type field struct{ text string }
-
-// edit applies key, and reports whether it was a key for typing.
-func (f *field) edit(key tea.KeyMsg) bool {
-	switch key.Type {
-	case tea.KeyRunes, tea.KeySpace:
-		f.text += strings.ReplaceAll(safetext.Sanitize(string(key.Runes)), "\n", "")
-	case tea.KeyBackspace, tea.KeyCtrlH:
-		if runes := []rune(f.text); len(runes) > 0 {
-			f.text = string(runes[:len(runes)-1])
-		}
-	case tea.KeyCtrlU, tea.KeyCtrlW:
-		f.text = ""
-	default:
-		return false
-	}
-	return true
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -74,7 +74,7 @@ func (m *model) listCommands() []command {
 		{keys("n"), "go to the next stage that needs attention", when(elsewhere > 0, "next problem"), do(m.nextProblem)},
 		{keys("f"), "let the selection follow the work again", when(!l.following, "follow"), do(func() { l.following = true })},
 		{keys("esc"), "clear the filter", when(l.filter != "", "clear filter"), do(func() { l.filter = "" })},
-		{keys("/"), "filter by name or state", "filter", do(func() { m.search = &field{l.filter} })},
+		{keys("/"), "filter by name or state", "filter", do(func() { m.search = newField(l.filter) })},
 		{keys(" "), "fold or unfold the group", "", do(l.toggle)},
 		{keys("left"), "fold the group", "", do(func() { l.setOpen(false) })},
 		{keys("right"), "unfold the group", "", do(func() { l.setOpen(true) })},
@@ -87,7 +87,7 @@ func (m *model) readerCommands(r *reader) []command {
 		{keys("f"), "follow the end of the log again", when(r.page == logPage && r.paused, "follow"), do(func() { m.open(logPage) })},
 		{keys("n"), "go to the next match", when(len(r.matches) > 1, "next match"), do(func() { r.jump(1) })},
 		{keys("N"), "go to the previous match", "", do(func() { r.jump(-1) })},
-		{keys("/"), "search", "search", do(func() { m.search = &field{} })},
+		{keys("/"), "search", "search", do(func() { m.search = newField("") })},
 		{keys("tab", "right"), "next page: details, log, raw error", "next page", do(func() { m.open((r.page + 1) % pageCount) })},
 		{keys("shift+tab", "left"), "previous page", "", do(func() { m.open((r.page + pageCount - 1) % pageCount) })},
 	}
@@ -156,15 +156,16 @@ func (m *model) pressInSearch(key tea.KeyMsg) {
 		m.search = nil
 		return
 	case tea.KeyEsc:
-		m.search, search.text = nil, ""
+		m.search = nil
+		search.Reset()
 	default:
 		search.edit(key)
 	}
 	if m.reader == nil {
-		m.list.filter = search.text
+		m.list.filter = search.Value()
 		return
 	}
-	m.reader.search(search.text)
+	m.reader.search(search.Value())
 	m.reader.pauseIfAway()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/dustin/go-humanize/english"
 
 	"bootui/internal/engine"
 	"bootui/internal/ui/screen"
@@ -18,7 +19,7 @@ import (
 type question struct {
 	engine.Question
 	stage  string
-	answer field
+	answer *field
 	read   bool // the end of the details has been on screen
 }
 
@@ -55,7 +56,7 @@ func (m *model) ask(s *engine.StageView) {
 		text = append(append(text, paragraph{}), indented(s.Question.Details)...)
 	}
 	m.dialog = newDialog("Your answer is needed", screen.Warn, text)
-	m.dialog.question = &question{Question: *s.Question, stage: s.ID}
+	m.dialog.question = &question{answer: newField(""), Question: *s.Question, stage: s.ID}
 }
 
 func (m *model) pressInQuestion(key tea.KeyMsg) tea.Cmd {
@@ -76,7 +77,7 @@ func (m *model) pressInQuestion(key tea.KeyMsg) tea.Cmd {
 }
 
 func (m *model) submit(q *question) {
-	typed := strings.TrimSpace(q.answer.text)
+	typed := strings.TrimSpace(q.answer.Value())
 	word := strings.ToLower(typed)
 	switch {
 	case q.Phrase != "" && typed == q.Phrase, q.Phrase == "" && (word == "y" || word == "yes"):
@@ -84,7 +85,7 @@ func (m *model) submit(q *question) {
 	case word == "" || word == "n" || word == "no":
 		m.report(m.run.Answer(q.stage, false))
 	default:
-		q.answer = field{}
+		q.answer.Reset()
 		m.tell(screen.Warn, fmt.Sprintf("%q is not the answer asked for. Nothing was done.", typed))
 		return
 	}
@@ -94,10 +95,10 @@ func (m *model) submit(q *question) {
 func (m *model) questionPrompt(width int) []string {
 	q := m.dialog.question
 	if !q.read {
-		more := fmt.Sprintf(" %s %s: press enter to read on", m.glyphs.Ellipsis, plural(m.dialog.below(), "more line"))
+		more := fmt.Sprintf(" %s %s: press enter to read on", m.glyphs.Ellipsis, english.Plural(m.dialog.below(), "more line", ""))
 		return []string{screen.Warn.Paint(more)}
 	}
-	typed := q.answer.text + m.glyphs.Cursor
+	typed := q.answer.view(m.glyphs.Cursor)
 	if q.Phrase == "" {
 		return []string{screen.Strong.Paint(" Go ahead? [y/N] ") + typed}
 	}

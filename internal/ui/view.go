@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"github.com/dustin/go-humanize/english"
 	"maps"
 	"slices"
 	"strings"
@@ -95,9 +96,9 @@ func (m *model) helpLine() string {
 	case m.dialog != nil:
 		return screen.Hints(m.size.Width, m.dialogHints())
 	case m.search != nil:
-		return " /" + m.search.text + m.glyphs.Cursor
+		return " /" + m.search.view(m.glyphs.Cursor)
 	case m.stopping:
-		waiting := screen.Warn.Paint(" Waiting for " + plural(m.count(engine.Running), "stage") + ". ")
+		waiting := screen.Warn.Paint(" Waiting for " + english.Plural(m.count(engine.Running), "stage", "") + ". ")
 		return waiting + screen.Hints(m.size.Width, nil, screen.Hint{Key: "q", Does: "leave now"})
 	}
 	var hints []screen.Hint

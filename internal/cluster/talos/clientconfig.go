@@ -2,6 +2,7 @@ package talos
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -16,6 +17,8 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"github.com/siderolabs/talos/pkg/machinery/role"
 	"go.yaml.in/yaml/v3"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // renewWithin is how close to its end a certificate is replaced. One with a
@@ -50,7 +53,7 @@ func (s *Secrets) CheckTalosconfig(data []byte, endpoints []string, now time.Tim
 	if err != nil {
 		return err
 	}
-	if err := checkClient(s.bundle.Certs.OS.Crt, context.CA, context.Crt, context.Key, now); err != nil {
+	if err := checkClient(s.bundle.Certs.OS.Crt, unbase64(context.CA), unbase64(context.Crt), unbase64(context.Key), now); err != nil {
 		return err
 	}
 	for _, endpoint := range endpoints {
@@ -85,56 +88,31 @@ func currentContext(talosconfig []byte) (*clientconfig.Context, error) {
 	return file.Contexts[file.Context], nil
 }
 
-// kubeconfig is the part of one that says whom it trusts and who it is.
-type kubeconfig struct {
-	Current                   string `yaml:"current-context"`
-	Contexts, Clusters, Users []kubeconfigEntry
-}
-
-type kubeconfigEntry struct {
-	Name    string
-	Context struct{ Cluster, User string }
-	Cluster struct {
-		Server string
-		CA     string `yaml:"certificate-authority-data"`
-	}
-	User struct {
-		Certificate string `yaml:"client-certificate-data"`
-		Key         string `yaml:"client-key-data"`
-	}
-}
-
 // CheckKubeconfig says why a kubeconfig should be replaced, or returns nil.
 func (s *Secrets) CheckKubeconfig(data []byte, endpoint string, now time.Time) error {
-	var file kubeconfig
-	if yaml.Unmarshal(data, &file) != nil || len(file.Contexts) == 0 {
+	file, err := clientcmd.Load(data)
+	if err != nil || len(file.Contexts) == 0 {
 		return errors.New("it is not a kubeconfig")
 	}
-	named := func(entries []kubeconfigEntry, name string) (entry kubeconfigEntry) {
-		if i := slices.IndexFunc(entries, func(e kubeconfigEntry) bool { return e.Name == name }); i >= 0 {
-			entry = entries[i]
-		}
-		return entry
-	}
-	context := named(file.Contexts, file.Current).Context
-	target, user := named(file.Clusters, context.Cluster).Cluster, named(file.Users, context.User).User
-	err := checkClient(s.bundle.Certs.K8s.Crt, target.CA, user.Certificate, user.Key, now)
+	context := cmp.Or(file.Contexts[file.CurrentContext], clientcmdapi.NewContext())
+	target, user := cmp.Or(file.Clusters[context.Cluster], clientcmdapi.NewCluster()), cmp.Or(file.AuthInfos[context.AuthInfo], clientcmdapi.NewAuthInfo())
+	err = checkClient(s.bundle.Certs.K8s.Crt, target.CertificateAuthorityData, user.ClientCertificateData, user.ClientKeyData, now)
 	if (err == nil || errors.Is(err, ErrNotYetValid)) && endpoint != "" && target.Server != endpoint {
 		return fmt.Errorf("it points at %s, not %s", target.Server, endpoint)
 	}
 	return err
 }
 
-// checkClient checks base64 credentials against our CA.
-func checkClient(ourCA []byte, ca, certificate, key string, now time.Time) error {
-	if !bytes.Contains(unbase64(ca), bytes.TrimSpace(ourCA)) {
+// checkClient checks PEM credentials against our CA.
+func checkClient(ourCA, ca, certificate, key []byte, now time.Time) error {
+	if !bytes.Contains(ca, bytes.TrimSpace(ourCA)) {
 		return errOtherCluster
 	}
 	issuer, err := parseCertificate(ourCA)
 	if err != nil {
 		return err
 	}
-	pair, err := tls.X509KeyPair(unbase64(certificate), unbase64(key))
+	pair, err := tls.X509KeyPair(certificate, key)
 	if err != nil {
 		return errors.New("it has no usable client certificate")
 	}
