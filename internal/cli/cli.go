@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,7 +19,8 @@ type app struct {
 	in, out, errOut *os.File
 	settings        settings
 	secrets         *safetext.Redactor
-	parsed          bool // the command line was understood
+	parsed          bool        // the command line was understood
+	consoleOpen     atomic.Bool // no other program may use the terminal
 }
 
 // Main runs one command and returns its exit status.

@@ -31,6 +31,6 @@ func (a *app) loadConfig(ctx context.Context) (*config.Config, error) {
 	}
 	return config.Load(ctx, path, config.Options{
 		Secret:    func(s string) { a.secrets.Add(s) },
-		MayPrompt: process.HasTerminal,
+		MayPrompt: func() bool { return !a.consoleOpen.Load() && process.HasTerminal() },
 	})
 }

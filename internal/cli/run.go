@@ -126,6 +126,7 @@ func (r *run) show(logFile io.Writer) (err error) {
 	ctx, stop := context.WithCancel(r.stop)
 	defer stop()
 
+	r.consoleOpen.Store(r.interactive())
 	views := r.engine.Snapshot().Stages
 	var running sync.WaitGroup
 	running.Go(func() {
