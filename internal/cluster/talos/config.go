@@ -4,49 +4,68 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos/layout"
 )
 
-// Config is a machine config and the facts that bootui needs from it.
+// Config is a machine config and the facts that bootui needs from it, whichever form each section has.
 type Config struct {
 	// Data holds secrets.
 	Data []byte
 	// Warnings are from validation.
 	Warnings []string
 
+	// Cluster is the cluster's name. Workers configured before Talos 1.8 have none.
+	Cluster      string
 	ControlPlane bool
 	// SelfBootstraps is true of the machine type "init".
 	SelfBootstraps bool
 	// Legacy is true of a config generated for LastLegacy or older.
 	Legacy bool
+	// Needs is the oldest release that knows all of its kinds and fields.
+	Needs Minor
 	// CA is the certificate of the Talos CA.
 	CA []byte
 	// Hostname is empty if the machine chooses its own.
-	Hostname   string
-	Endpoint   string
+	Hostname string
+	Endpoint string
+	// Images and Versions have each component that the config counts for. They are
+	// empty for one that is left to the default of the running Talos.
+	Images, Versions map[Component]string
+	Disabled         map[Component]bool
+	// Kubernetes is the kubelet's version.
 	Kubernetes string
-	Installer  string
-	Disk       cluster.DiskSelector
+	// Installer is empty if the config says nothing of an install, or leaves the image to Talos.
+	Installer string
+	Disk      cluster.DiskSelector
 	// Subnets are those of pods and services.
-	Subnets     []netip.Prefix
-	NoCNI       bool
-	Schedulable bool
+	Subnets []netip.Prefix
+
+	// The rest holds of a control plane's config only.
+
+	// Flannel and NoCNI are both false with a custom CNI.
+	Flannel, NoCNI bool
+	Schedulable    bool
 	// OwnManifests is true if Talos deploys manifests that could hold a CNI.
 	OwnManifests bool
+
+	docs             layout.Documents
+	certificateNames []string
 }
 
 type mainDocument struct {
 	Machine struct {
 		Type     string
 		CA       struct{ Crt string }
-		Kubelet  struct{ Image string }
+		CertSANs []string `yaml:"certSANs"`
 		Network  struct{ Hostname string }
 		Features struct{ RBAC bool }
 		Install  struct {
@@ -55,105 +74,107 @@ type mainDocument struct {
 		}
 	}
 	Cluster struct {
+		Name         string                    `yaml:"clusterName"`
 		ControlPlane struct{ Endpoint string } `yaml:"controlPlane"`
 		Network      struct {
 			CNI     struct{ Name string }
 			Subnets subnets `yaml:",inline"`
 		}
-		Schedulable bool       `yaml:"allowSchedulingOnControlPlanes"`
-		OnMasters   bool       `yaml:"allowSchedulingOnMasters"`
-		Inline      []struct{} `yaml:"inlineManifests"`
-		Extra       []string   `yaml:"extraManifests"`
+		Inline []struct{} `yaml:"inlineManifests"`
+		Extra  []string   `yaml:"extraManifests"`
 	}
 }
 
 // ReadConfig reads the facts of a config of any Talos version, without validating it.
 func ReadConfig(data []byte) (*Config, error) {
-	docs, err := parseDocuments(data)
+	docs, err := layout.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(docs, func(d document) bool { return d.kind() == "" && child(d.Node, "machine") != nil })
-	if i < 0 {
+	if layout.Child(docs.Main().Node, "machine") == nil {
 		return nil, errors.New("it has no machine section")
 	}
+	folded := docs.Fold()
 	var main mainDocument
-	if err := docs[i].Decode(&main); err != nil {
+	if err := folded.Decode(&main); err != nil {
 		return nil, err
 	}
 	m, cl := main.Machine, main.Cluster
 	c := &Config{
 		Data:           data,
+		Cluster:        cl.Name,
 		ControlPlane:   m.Type == "controlplane" || m.Type == "init",
 		SelfBootstraps: m.Type == "init",
 		Legacy:         m.Features.RBAC,
+		Needs:          oldest,
 		CA:             unbase64(m.CA.Crt),
-		Hostname:       m.Network.Hostname,
+		Hostname:       cmp.Or(docs.Find("HostnameConfig").Text("hostname"), m.Network.Hostname),
 		Endpoint:       cl.ControlPlane.Endpoint,
-		Kubernetes:     imageTag(m.Kubelet.Image),
 		Installer:      m.Install.Image,
-		Disk:           cmp.Or(m.Install.Selector, cluster.DiskSelector{Path: m.Install.Disk}),
+		Disk:           cmp.Or(diskOf(docs.Find(layout.InstallKind).Text(documentDisk)), m.Install.Selector, cluster.DiskSelector{Path: m.Install.Disk}),
 		Subnets:        cl.Network.Subnets.prefixes(),
+		Flannel:        cmp.Or(cl.Network.CNI.Name, constants.FlannelCNI) == constants.FlannelCNI,
 		NoCNI:          cl.Network.CNI.Name == constants.NoneCNI,
-		Schedulable:    cl.Schedulable || cl.OnMasters,
-		OwnManifests:   len(cl.Inline)+len(cl.Extra) > 0,
+		Schedulable:    schedulable(folded),
+		OwnManifests:   len(cl.Inline)+len(cl.Extra) > 0 || docs.Has("KubeInlineManifestConfig") || docs.Has("KubeExternalManifestConfig"),
+
+		docs: docs, certificateNames: m.CertSANs,
 	}
-	if cl.ControlPlane.Endpoint == "" && slices.ContainsFunc(docs, func(d document) bool { return d.kind() == "KubeClusterConfig" }) {
-		c.Schedulable = true // until a KubeNodeConfig has the taint
-	}
+	c.readImages(folded)
 	for _, doc := range docs {
-		if err := c.readDocument(doc); err != nil {
-			return nil, fmt.Errorf("%s: %w", doc.id(), err)
-		}
+		c.Needs = max(c.Needs, Minor(doc.Since()))
 	}
 	return c, nil
 }
 
-// installKind takes the place of machine.install from Talos 1.14.
-const installKind = "UnattendedInstallConfig"
+func schedulable(main layout.Document) bool {
+	return isTrue(main, allowScheduling) || isTrue(main, "cluster.allowSchedulingOnMasters")
+}
 
-// readDocument reads the facts that later releases have moved out of the main document.
-func (c *Config) readDocument(doc document) (err error) {
-	switch doc.kind() {
-	case "HostnameConfig":
-		c.Hostname = cmp.Or(doc.field("hostname"), c.Hostname)
-	case "KubeClusterConfig":
-		c.Endpoint = cmp.Or(doc.field("endpoint"), c.Endpoint)
-	case "KubeletConfig":
-		c.Kubernetes = cmp.Or(imageTag(doc.field("image")), c.Kubernetes)
-	case "KubeNetworkConfig":
-		var network subnets
-		err = doc.Decode(&network)
-		c.Subnets = network.prefixes()
-	case "KubeNodeConfig":
-		if taints := child(doc.Node, "taints"); taints != nil && child(taints, constants.LabelNodeRoleControlPlane) != nil {
-			c.Schedulable = false
-		}
-	case "KubeInlineManifestConfig", "KubeExternalManifestConfig":
-		c.OwnManifests = true
-	case installKind:
-		var install struct {
-			Installer    struct{ Image string }
-			Provisioning struct {
-				Selector struct{ Match string } `yaml:"diskSelector"`
-			}
-		}
-		err = doc.Decode(&install)
-		c.Installer, c.Disk = install.Installer.Image, cluster.DiskSelector{Expression: install.Provisioning.Selector.Match}
+func isTrue(doc layout.Document, path string) (on bool) {
+	value := doc.At(path)
+	return value != nil && value.Decode(&on) == nil && on
+}
+
+// pathExpression matches the two expressions that only name a disk by a path.
+var pathExpression = regexp.MustCompile(`^(?:disk\.dev_path\s*==\s*["'](/dev/[\w.-]+)["']|["'](/dev/disk/[^"'\\]+)["']\s+in\s+disk\.symlinks)$`)
+
+// diskOf reads a path as a path, so that what bootui knows of paths holds in either form.
+func diskOf(expression string) cluster.DiskSelector {
+	if match := pathExpression.FindStringSubmatch(strings.TrimSpace(expression)); match != nil {
+		return cluster.DiskSelector{Path: match[1] + match[2]}
 	}
-	return err
+	return cluster.DiskSelector{Expression: expression}
+}
+
+// Where names a setting, given by its path in the main document, as this config has it.
+func (c *Config) Where(setting string) string {
+	doc, path := c.docs.Place(setting)
+	if doc.Kind() == "" {
+		return path
+	}
+	return doc.Kind() + "'s " + path
+}
+
+// Patch returns a patch on one line that fits this config's form. It takes pairs
+// of a setting, by its path in the main document, and a value in YAML. They must be of one section.
+func (c *Config) Patch(pairs ...string) string {
+	patch := layout.Document{Node: &yaml.Node{Kind: yaml.MappingNode}}
+	for pair := range slices.Chunk(pairs, 2) {
+		doc, path := c.docs.Place(pair[0])
+		if doc.Kind() != "" && patch.Kind() == "" {
+			patch = layout.New(doc.Kind(), "{}")
+		}
+		patch.Set(path, layout.Literal(pair[1]))
+	}
+	patch.Style = yaml.FlowStyle
+	text, _ := yaml.Marshal(patch.Node) // it was made of valid nodes
+	return strings.TrimSpace(string(text))
 }
 
 // MadeFrom reports whether the config was generated from these secrets.
 func (c *Config) MadeFrom(s *Secrets) bool {
 	return bytes.Equal(bytes.TrimSpace(c.CA), bytes.TrimSpace(s.bundle.Certs.OS.Crt))
-}
-
-func imageTag(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	_, tag, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
-	tag, _, _ = strings.Cut(tag, "-fat")
-	return strings.TrimSuffix(tag, "-slim")
 }
 
 type subnets struct {

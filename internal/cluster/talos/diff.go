@@ -10,26 +10,26 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"bootui/internal/cluster/talos/layout"
 	"bootui/internal/safetext"
 )
 
 var (
 	// credential matches the paths of Talos's secrets whose names do not give them away.
-	credential = regexp.MustCompile(`(?i)(\.auth|\b(ca|aggregatorCA|serviceAccount|clientIdentity)\.key)$`)
+	credential = regexp.MustCompile(`(?i)(\.auth|\b(ca|issuingCA|aggregatorCA|serviceAccount|clientIdentity)\.key)$`)
 	// opaque matches the paths of free text that often holds secrets.
 	opaque = regexp.MustCompile(`(?i)(\.contents?|\.manifest|\.environment\[\d+]|\.apiUrl|Headers\.[^.]+)$`)
 	// public matches the paths of settings that name the node or its software, or that tune its kernel.
-	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)`)
+	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)|`+
+		`^(SysctlConfig|SysfsConfig|UnattendedInstallConfig|KubeClusterConfig)\.`)
 )
 
 // settings visits every value of a config or patch, with a path such as
 // "machine.install.disk" or "LinkConfig/eth0.addresses[0].address".
-func settings(docs []document, visit func(path string, value *yaml.Node)) {
+func settings(docs layout.Documents, visit func(path string, value *yaml.Node)) {
 	var walk func(path string, node *yaml.Node)
 	walk = func(path string, node *yaml.Node) {
 		switch {
-		case node.Kind == yaml.AliasNode:
-			walk(path, node.Alias)
 		case len(node.Content) == 0:
 			visit(strings.TrimPrefix(path, "."), node)
 		case node.Kind == yaml.SequenceNode:
@@ -43,7 +43,7 @@ func settings(docs []document, visit func(path string, value *yaml.Node)) {
 		}
 	}
 	for _, doc := range docs {
-		walk(doc.id(), doc.Node)
+		walk(doc.ID(), doc.Node)
 	}
 }
 
@@ -55,7 +55,7 @@ func secret(path, value string) bool {
 // SecretsIn returns the credentials in a machine config, a patch, a
 // talosconfig or a kubeconfig, for a redactor.
 func SecretsIn(data []byte) []string {
-	docs, _ := parseDocuments(data) // a syntax error quotes no value
+	docs, _ := layout.Parse(data) // a syntax error quotes no value
 	var found []string
 	settings(docs, func(path string, value *yaml.Node) {
 		if secret(path, value.Value) {
@@ -67,7 +67,7 @@ func SecretsIn(data []byte) []string {
 
 // Masked returns the config without its secrets, nor anything that redact hides.
 func (c *Config) Masked(redact func(string) string) ([]byte, error) {
-	docs, err := parseDocuments(c.Data)
+	docs, err := layout.Parse(c.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (c *Config) Masked(redact func(string) string) ([]byte, error) {
 			value.SetString(shown)
 		}
 	})
-	return encodeDocuments(docs)
+	return docs.Encode()
 }
 
 func show(path, value string, redact func(string) string) string {
@@ -88,12 +88,16 @@ func show(path, value string, redact func(string) string) string {
 }
 
 // Difference is one setting that differs. Its values are fit to show, and empty where it is not set.
-type Difference struct{ Path, Old, New string }
+type Difference struct {
+	Path, Old, New string
+	// Remark says what follows from the change, where the setting does not make that plain.
+	Remark string
+}
 
 // Differences are in the order of their paths.
 type Differences []Difference
 
-// Lines are "- path: old" and "+ path: new".
+// Lines are "- path: old" and "+ path: new", and then "! remark" for each remark.
 func (ds Differences) Lines() []string {
 	var lines []string
 	for _, d := range ds {
@@ -104,7 +108,20 @@ func (ds Differences) Lines() []string {
 			lines = append(lines, "+ "+d.Path+": "+d.New)
 		}
 	}
+	for _, remark := range ds.Remarks() {
+		lines = append(lines, "! "+remark)
+	}
 	return lines
+}
+
+// Remarks returns each remark once.
+func (ds Differences) Remarks() (remarks []string) {
+	for _, d := range ds {
+		if d.Remark != "" && !slices.Contains(remarks, d.Remark) {
+			remarks = append(remarks, d.Remark)
+		}
+	}
+	return remarks
 }
 
 // Diff lists the settings that differ, with secrets masked. Talos's own diffs
@@ -130,7 +147,7 @@ func Diff(running, wanted *Config, redact func(string) string) Differences {
 		if shownNow != now || !staying[was] && mayHaveBeenSecret(path, was) {
 			shownWas = safetext.Mask
 		}
-		d := Difference{Path: path}
+		d := Difference{Path: path, Remark: remark(path, running, wanted)}
 		if had {
 			d.Old = oneLine(shownWas)
 		}
@@ -156,9 +173,8 @@ func oneLine(value string) string {
 }
 
 func (c *Config) flatten() map[string]string {
-	docs, _ := parseDocuments(c.Data) // it parsed when the Config was made
 	values := map[string]string{}
-	settings(docs, func(path string, value *yaml.Node) {
+	settings(c.docs, func(path string, value *yaml.Node) {
 		values[path] = value.Value
 		switch {
 		case value.Kind == yaml.MappingNode && strings.Count(path, ".") > 1:

@@ -2,21 +2,20 @@ package talos
 
 import (
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
-	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate"
 	"github.com/siderolabs/talos/pkg/machinery/config/machine"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/nethelpers"
-	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos/layout"
 )
 
 // Spec is all that goes into one node's machine config, besides the secrets.
@@ -27,6 +26,11 @@ type Spec struct {
 	// Legacy generates in the style of LastLegacy even for a newer release. A
 	// node that was configured so would have to reboot to change style.
 	Legacy bool
+	// NewLayout starts from the documents of Talos 1.14, as does a patch that names one of them.
+	NewLayout bool
+	// Running is the node's present config, if it has one. Each section then keeps
+	// its form unless a patch moves it, and the encryption keys stay unless a patch sets them.
+	Running *Config
 
 	Hostname     string
 	Address      string
@@ -70,33 +74,72 @@ func Render(spec Spec, secrets *Secrets) (*Config, error) {
 	return nil, err
 }
 
+// NamesNewLayout reports whether a patch names a document of Talos 1.14 that replaces a section of the main document.
+func NamesNewLayout(patch []byte) bool {
+	docs, _ := layout.Parse(patch) // rendering reports a syntax error
+	return layout.Named(docs)
+}
+
 func (s Spec) legacy() bool { return s.Legacy || s.Release <= LastLegacy }
 
 func (s Spec) render(secrets *Secrets, patches [][]byte) (*Config, error) {
-	provider, err := s.generate(secrets)
-	if err != nil {
-		return nil, err
-	}
-	var newer []document
+	parsed := make([]layout.Documents, len(patches))
 	for i, patch := range patches {
-		if provider, newer, err = s.patch(provider, newer, patch); err != nil {
+		var err error
+		if parsed[i], err = parseFor(patch, s.Release); err != nil {
 			return nil, &PatchError{Index: i, Err: err}
 		}
 	}
-	if provider, err = s.finish(provider); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(newer, func(d document) bool { return d.kind() == installKind }) {
-		provider.RawV1Alpha1().MachineConfig.MachineInstall = nil // Talos takes only one of the two
-	}
-	data, err := provider.EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
+	all := slices.Concat(parsed...)
+	choice := layout.Choose(all, s.running(), s.Release >= Split && (s.NewLayout || layout.Named(all)))
+	generated, err := s.generate(secrets)
 	if err != nil {
 		return nil, err
 	}
-	if data, err = joinNewer(data, newer); err != nil {
+	d := &draft{release: s.Release, known: generated}
+	if s.Release >= Split || s.Running != nil {
+		if err := d.arrange(choice, s.ControlPlane); err != nil {
+			return nil, err
+		}
+	}
+	for i, patch := range patches {
+		if err := d.patch(patch, parsed[i]); err != nil {
+			return nil, &PatchError{Index: i, Err: err}
+		}
+	}
+	if v1 := d.known.RawV1Alpha1(); v1 == nil || v1.MachineConfig == nil || v1.ClusterConfig == nil {
+		return nil, errors.New("the machine and cluster sections are required")
+	}
+	if s.VIP != "" && s.ControlPlane {
+		if d.known, err = s.addVIP(d.known.Clone()); err != nil {
+			return nil, err
+		}
+	}
+	docs, err := d.documents()
+	if err != nil {
 		return nil, err
 	}
-	return LoadConfig(data, s.Release)
+	return (&finisher{Spec: s, choice: choice, patches: all, docs: docs, warnings: d.warnings}).finish()
+}
+
+func (s Spec) running() layout.Documents {
+	if s.Running == nil {
+		return nil
+	}
+	return s.Running.docs
+}
+
+// certificateNames has the node's address, since a name or a forwarded address is in no
+// certificate by itself. A running node that holds the address and does not list it is left so.
+func (s Spec) certificateNames() []string {
+	host := Host(s.Address)
+	holds := slices.ContainsFunc(s.Machine.Links, func(link cluster.Link) bool {
+		return slices.ContainsFunc(link.Addresses, func(a netip.Prefix) bool { return a.Addr().String() == host })
+	})
+	if holds && s.Running != nil && !slices.Contains(s.Running.certificateNames, host) {
+		return nil
+	}
+	return []string{host}
 }
 
 func (s Spec) generate(secrets *Secrets) (config.Provider, error) {
@@ -112,8 +155,7 @@ func (s Spec) generate(secrets *Secrets) (config.Provider, error) {
 		generate.WithSecretsBundle(secrets.bundle),
 		generate.WithInstallImage(s.Installer),
 		generate.WithAllowSchedulingOnControlPlanes(s.Schedulable),
-		// A name or a forwarded address is in no certificate by itself.
-		generate.WithAdditionalSubjectAltNames([]string{Host(s.Address)}),
+		generate.WithAdditionalSubjectAltNames(s.certificateNames()),
 	}
 	if s.NoCNI {
 		options = append(options, generate.WithClusterCNIConfig(&v1alpha1.CNIConfig{CNIName: constants.NoneCNI}))
@@ -140,67 +182,4 @@ func (s Spec) generate(secrets *Secrets) (config.Provider, error) {
 		}
 	}
 	return provider, nil
-}
-
-func (s Spec) patch(provider config.Provider, newer []document, data []byte) (config.Provider, []document, error) {
-	if err := checkKinds(data, s.Release); err != nil {
-		return nil, nil, err
-	}
-	known, passed, err := splitNewer(data, s.Release, newer)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, doc := range passed {
-		newer = mergeDocument(newer, doc)
-	}
-	if len(known) == 0 { // machinery would take an empty patch for a JSON patch
-		return provider, newer, nil
-	}
-	patch, err := configpatcher.LoadPatch(known)
-	if err != nil {
-		return nil, nil, err
-	}
-	patched, err := configpatcher.Apply(configpatcher.WithConfig(provider), []configpatcher.Patch{patch})
-	if err != nil {
-		return nil, nil, err
-	}
-	provider, err = patched.Config()
-	return provider, newer, err
-}
-
-// finish makes the settings that depend on the patches, or that they must not undo.
-func (s Spec) finish(provider config.Provider) (config.Provider, error) {
-	provider = provider.Clone()
-	v1 := provider.RawV1Alpha1()
-	if v1 == nil || v1.MachineConfig == nil || v1.ClusterConfig == nil {
-		return nil, errors.New("the machine and cluster sections are required")
-	}
-	m := v1.MachineConfig
-	if provider.Cluster().ScheduleOnControlPlanes() && m.MachineNodeLabels[constants.LabelExcludeFromExternalLB] == "" {
-		delete(m.MachineNodeLabels, constants.LabelExcludeFromExternalLB)
-	}
-	if m.MachineInstall == nil {
-		m.MachineInstall = &v1alpha1.InstallConfig{}
-	}
-	if err := s.chooseDisk(m.MachineInstall); err != nil {
-		return nil, err
-	}
-	if s.VIP == "" || !s.ControlPlane {
-		return provider, nil
-	}
-	return s.addVIP(provider)
-}
-
-func (s Spec) chooseDisk(install *v1alpha1.InstallConfig) error {
-	switch {
-	case s.Disk.Path != "":
-		install.InstallDisk, install.InstallDiskSelector = s.Disk.Path, nil
-	case !s.Disk.IsZero():
-		install.InstallDisk, install.InstallDiskSelector = "", &v1alpha1.InstallDiskSelector{}
-		text, err := yaml.Marshal(s.Disk) // the size matcher can only be made from YAML
-		return errors.Join(err, yaml.Unmarshal(text, install.InstallDiskSelector))
-	case install.InstallDisk == "" && install.InstallDiskSelector == nil:
-		install.InstallDisk = s.DefaultDisk
-	}
-	return nil
 }

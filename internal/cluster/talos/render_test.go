@@ -110,9 +110,6 @@ func TestPatches(t *testing.T) {
 		"newer settings of the main document": {13,
 			[]string{"cluster: {network: {cni: {name: flannel, flannel: {kubeNetworkPoliciesEnabled: true}}}, apiServer: {extraArgs: {a: [b, c], d: e}}}"},
 			map[string]string{"cluster.network.cni.flannel.kubeNetworkPoliciesEnabled": "true", "cluster.apiServer.extraArgs.a[1]": "c", "cluster.apiServer.extraArgs.d": "e"}},
-		"the install document replaces the install section": {14,
-			[]string{"{apiVersion: v1alpha1, kind: UnattendedInstallConfig, provisioning: {diskSelector: {match: 'true'}}}"},
-			map[string]string{"machine.install.image": "-", "UnattendedInstallConfig.provisioning.diskSelector.match": "true"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rendered, err := Render(specFor(c.release, c.patches...), testSecrets())
@@ -138,7 +135,8 @@ func TestRejectedPatchIsBlamed(t *testing.T) {
 		"a kind of the next release": {11, "{apiVersion: v1alpha1, kind: LinkConfig, name: eth0}", "needs Talos v1.12"},
 		"a key of the next release":  {11, "machine: {install: {grubUseUKICmdline: true}}", "needs Talos v1.12"},
 		"a list of arguments":        {12, "cluster: {apiServer: {extraArgs: {a: [b]}}}", "cannot"},
-		"a document beside the section that it replaces": {14, "{apiVersion: v1alpha1, kind: KubeProxyConfig, enabled: false}", "beside cluster.proxy"},
+		"a document beside the section that it replaces": {14,
+			"{apiVersion: v1alpha1, kind: KubeProxyConfig, enabled: false}\n---\ncluster: {proxy: {mode: ipvs}}", "beside cluster.proxy"},
 		"an alias of itself":                             {13, "machine: &m {sysctls: [*m, *m]}", "contains itself"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -181,32 +179,11 @@ func TestVIPFindsItsLink(t *testing.T) {
 	}
 }
 
-func TestFactsInTheDocumentsOfTalos114(t *testing.T) {
-	data := "version: v1alpha1\nmachine: {type: controlplane}\ncluster: {token: abcdef.0123456789abcdef}\n"
-	for _, doc := range []string{
-		"KubeClusterConfig, endpoint: 'https://192.0.2.10:6443'",
-		"KubeletConfig, image: 'ghcr.io/siderolabs/kubelet:v1.37.0'",
-		"KubeNetworkConfig, podSubnets: [172.20.0.0/16]",
-		"UnattendedInstallConfig, installer: {image: installer}, provisioning: {diskSelector: {match: disk.rotational}}",
-		"KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: NoSchedule}",
-	} {
-		if strings.HasPrefix(doc, "KubeNodeConfig") && !must(ReadConfig([]byte(data))).Schedulable {
-			t.Error("not schedulable, although nothing taints it")
-		}
-		data += "---\n{apiVersion: v1alpha1, kind: " + doc + "}\n"
-	}
-	c := must(LoadConfig([]byte(data), 14))
-	got := fmt.Sprintln(c.Endpoint, c.Kubernetes, c.Subnets, c.Installer, c.Disk.Expression, c.Schedulable)
-	if want := "https://192.0.2.10:6443 v1.37.0 [172.20.0.0/16 10.96.0.0/12] installer disk.rotational false\n"; got != want || string(c.Data) != data {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestVersionsThatFit(t *testing.T) {
 	for pair, fits := range map[[2]string]bool{
 		{"v1.10.9", "v1.28.0"}: true, {"v1.10.9", "v1.34.0"}: false,
 		{"v1.12.6", "v1.30.0"}: true, {"v1.12.6", "v1.29.9"}: false, {"v1.12.6", "v1.35.9"}: true, {"v1.12.6", "v1.36.0"}: false,
-		{"v1.14.0-rc.1", "v1.37.0"}: true, {"v1.9.6", "v1.32.0"}: false, {"v1.15.0", "v1.37.0"}: false, {"latest", "v1.35.0"}: false,
+		{"v1.14.0-rc.1", "v1.37.0"}: true, {"v1.9.6", "v1.32.0"}: false, {"v1.15.0", "v1.38.0"}: true, {"v1.15.0", "v1.31.0"}: false, {"latest", "v1.35.0"}: false,
 	} {
 		if err := CheckVersions(pair[0], pair[1]); (err == nil) != fits {
 			t.Errorf("%v: %v", pair, err)

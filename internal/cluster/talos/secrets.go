@@ -10,10 +10,11 @@ import (
 
 	pki "github.com/siderolabs/crypto/x509"
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"github.com/siderolabs/talos/pkg/machinery/role"
 	"go.yaml.in/yaml/v3"
+
+	"bootui/internal/cluster/talos/layout"
 )
 
 const (
@@ -53,11 +54,12 @@ func ParseSecrets(data []byte) (*Secrets, error) {
 
 // SecretsOf recovers the bundle from a control plane's machine config.
 func SecretsOf(machineConfig []byte) (*Secrets, error) {
-	known, _, err := splitNewer(machineConfig, newest, nil)
+	c, err := ReadConfig(machineConfig)
 	if err != nil {
 		return nil, err
 	}
-	provider, err := configloader.NewFromBytes(known)
+	main, _ := c.docs.Fold().Older(anyRelease)
+	provider, err := load(layout.Documents{main})
 	if err != nil {
 		return nil, err
 	}

@@ -1,56 +1,97 @@
 package talos
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/siderolabs/talos/pkg/machinery/cel"
+	"github.com/siderolabs/talos/pkg/machinery/cel/celenv"
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+
+	"bootui/internal/cluster/talos/layout"
 )
 
 // LoadConfig validates a finished machine config for a release, as far as that
 // can be done without the machine.
 func LoadConfig(data []byte, release Minor) (*Config, error) {
-	if err := checkKinds(data, release); err != nil {
+	if _, err := parseFor(data, release); err != nil {
 		return nil, err
 	}
 	c, err := ReadConfig(data)
 	if err != nil {
 		return nil, err
 	}
-	known, newer, err := splitNewer(data, release, nil)
-	if err != nil {
-		return nil, err
+	var faults, unchecked []string
+	if release > native {
+		faults, c.Warnings = c.docs.Check(c.ControlPlane)
+		if data, unchecked, err = olderText(c, release); err != nil {
+			return nil, err
+		}
 	}
-	if err := checkSuccessors(known, newer); err != nil {
-		return nil, err
+	if match := c.Disk.Expression; match != "" {
+		if _, err := cel.ParseBooleanExpression(match, celenv.DiskLocator()); err != nil {
+			faults = append(faults, fmt.Sprintf("%s: %s: %s", layout.InstallKind, documentDisk, complaints(err)[0]))
+		}
 	}
-	provider, err := configloader.NewFromBytes(known)
-	if err != nil {
-		return nil, errors.New(strings.Join(complaints(err), "; "))
+	if len(faults) > 0 {
+		return nil, errors.New(strings.Join(faults, "; "))
 	}
-	c.Warnings, err = provider.Validate(anyMachine{})
-	if err == nil && release < native && provider.Machine().Install().GrubUseUKICmdline() {
-		err = fmt.Errorf("machine.install.grubUseUKICmdline needs Talos v1.%d or newer", native)
+	for _, id := range unchecked {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is newer than Talos v1.%d or misspelt, so it is passed through and only the node can check it", id, min(release, newest)))
 	}
-	c.Warnings = append(c.Warnings, unwritableFiles(provider)...)
-	newer = slices.DeleteFunc(newer, func(d document) bool { return d.kind() == "" })
-	for _, doc := range newer {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is newer than Talos v1.%d or misspelt, so it is passed through and only the node can check it", doc.id(), native))
-	}
+
+	warnings, err := validateKnown(data, release)
+	c.Warnings = append(c.Warnings, warnings...)
 	switch {
 	case err == nil:
-	case len(newer) > 0:
-		// Newer documents take over settings that machinery insists on.
+	case len(unchecked) > 0: // they may take over settings that machinery insists on
 		c.Warnings = append(c.Warnings, "only the node can check this config: "+strings.Join(complaints(err), "; "))
 	default:
 		return nil, errors.New(strings.Join(complaints(err), "; "))
 	}
 	return c, nil
+}
+
+// olderText says as much of a config as can be said in machinery's terms. unchecked are the documents that nothing here knows.
+func olderText(c *Config, release Minor) (text []byte, unchecked []string, err error) {
+	var docs layout.Documents
+	rewritten := false
+	for _, doc := range c.docs {
+		if doc.Kind() == "" {
+			doc = c.docs.Fold()
+		}
+		older, changed := doc.Older(int(release))
+		switch {
+		case older.Node == nil:
+		case doc.Kind() != "" && unreadable(older):
+			unchecked, changed = append(unchecked, doc.ID()), true
+		default:
+			docs = append(docs, older)
+		}
+		rewritten = rewritten || changed
+	}
+	if !rewritten {
+		return c.Data, nil, nil // errors keep their line numbers
+	}
+	text, err = docs.Encode()
+	return text, unchecked, err
+}
+
+func validateKnown(data []byte, release Minor) (warnings []string, err error) {
+	provider, err := configloader.NewFromBytes(data)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err = provider.Validate(anyMachine{})
+	if err == nil && release < native && provider.Machine().Install().GrubUseUKICmdline() {
+		err = fmt.Errorf("machine.install.grubUseUKICmdline needs Talos v1.%d or newer", native)
+	}
+	return append(warnings, unwritableFiles(provider)...), err
 }
 
 // unwritableFiles warns of files that pass Talos's validation and then pause its boot.
@@ -73,65 +114,32 @@ func (anyMachine) String() string        { return "cloud" }
 func (anyMachine) RequiresInstall() bool { return false }
 func (anyMachine) InContainer() bool     { return false }
 
-// introduced is the first Talos release that reads a document. Kinds that it
-// does not list are as old as any release that bootui supports, or unknown.
-func (d document) introduced() Minor {
-	switch d.kind() {
-	case "ExistingVolumeConfig", "RawVolumeConfig", "SwapVolumeConfig", "ZswapConfig":
-		return 11
-	case "BondConfig", "BridgeConfig", "DHCPv4Config", "DHCPv6Config", "DummyLinkConfig", "HCloudVIPConfig",
-		"HostnameConfig", "Layer2VIPConfig", "LinkAliasConfig", "LinkConfig", "OOMConfig", "RegistryAuthConfig",
-		"RegistryMirrorConfig", "RegistryTLSConfig", "ResolverConfig", "StaticHostConfig", "TimeSyncConfig",
-		"VLANConfig", "WireguardConfig":
-		return 12
-	case "BlackholeRouteConfig", "EnvironmentConfig", "ExternalVolumeConfig", "ImageVerificationConfig",
-		"KubeSpanConfig", "RoutingRuleConfig", "TCPProbeConfig", "VRFConfig":
-		return 13
-	}
-	return oldest
+// TooNewError is a document that a release cannot read, though a later one can.
+type TooNewError struct {
+	Kind         string
+	Line         int
+	Needs, Given Minor
 }
 
-// replaces is the section of the main document that a kind of Talos 1.14 takes
-// over, among those that bootui generates. Talos refuses a config with both.
-func (d document) replaces() string {
-	return map[string]string{
-		"DiscoveryIdentityConfig": "cluster.id", "DiscoveryServiceConfig": "cluster.discovery",
-		"KubeAPIServerConfig": "cluster.apiServer", "KubeAuditPolicyConfig": "cluster.apiServer.auditPolicy",
-		"KubeAdmissionControlConfig": "cluster.apiServer.admissionControl", "KubeClusterConfig": "cluster.controlPlane.endpoint",
-		"KubeControllerManagerConfig": "cluster.controllerManager", "KubeSchedulerConfig": "cluster.scheduler",
-		"KubeNetworkConfig": "cluster.network", "KubeFlannelCNIConfig": "cluster.network", "KubeProxyConfig": "cluster.proxy",
-		"KubeletConfig": "machine.kubelet", "KubeCredentialProviderConfig": "machine.kubelet",
-		"KubePrismConfig": "machine.features.kubePrism",
-	}[d.kind()]
+func (e *TooNewError) Error() string {
+	return fmt.Sprintf("%s (line %d) needs Talos v1.%d or newer, not v1.%d", e.Kind, e.Line, e.Needs, e.Given)
 }
 
-func checkSuccessors(known []byte, newer []document) error {
-	for _, doc := range newer {
-		if section := doc.replaces(); section != "" {
-			docs, _ := parseDocuments(known) // it has just been encoded
-			if slices.ContainsFunc(docs, func(d document) bool { return d.kind() == "" && d.at(section) != nil }) {
-				return fmt.Errorf("%s cannot stand beside %s, which it replaces", doc.kind(), section)
-			}
-		}
-	}
-	return nil
-}
-
-// checkKinds returns an error if a release cannot read one of the documents.
-func checkKinds(data []byte, release Minor) error {
-	docs, err := parseDocuments(data)
+// parseFor parses a config or a patch, and returns an error if a release cannot read one of the documents.
+func parseFor(data []byte, release Minor) (layout.Documents, error) {
+	docs, err := layout.Parse(data)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, doc := range docs {
-		if since := doc.introduced(); since > release {
-			return fmt.Errorf("%s (line %d) needs Talos v1.%d or newer, not v1.%d", doc.kind(), doc.Line, since, release)
+		if since := Minor(doc.Since()); since > release {
+			return nil, &TooNewError{Kind: cmp.Or(doc.Kind(), "a setting of the main document"), Line: doc.Line, Needs: since, Given: release}
 		}
-		if release <= native && doc.unknownKind() {
-			return fmt.Errorf("%s %s (line %d) is not a kind that Talos v1.%d knows", doc.field("apiVersion"), doc.kind(), doc.Line, release)
+		if release <= native && unknownKind(doc) {
+			return nil, fmt.Errorf("%s %s (line %d) is not a kind that Talos v1.%d knows", doc.Text("apiVersion"), doc.Kind(), doc.Line, release)
 		}
 	}
-	return nil
+	return docs, nil
 }
 
 // complaints flattens the nested lists of errors that machinery returns.

@@ -2,9 +2,12 @@ package talos
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"bootui/internal/cluster/talos/layout"
 )
 
 // Minor is the 12 of Talos v1.12.6, or the 35 of Kubernetes v1.35.2.
@@ -16,11 +19,16 @@ const (
 	// LastLegacy is the last release whose generated config is one document.
 	LastLegacy Minor = 11
 	// native is the release of the linked machinery. Newer ones accept its configs.
-	native Minor = 12
+	native Minor = layout.Native
+	// Split is the first release that has a document for each Kubernetes component.
+	Split Minor = layout.Split
 	// SilentReboots is the first release that does not say when a change needs a reboot.
 	SilentReboots Minor = 14
 	newest        Minor = 14
 )
+
+// anyRelease is later than every release.
+const anyRelease = math.MaxInt
 
 // kubernetesSpan is how many Kubernetes releases each Talos release supports.
 const kubernetesSpan = 6
@@ -34,20 +42,31 @@ func MinorOf(version string) (Minor, error) {
 	return Minor(v.Minor()), nil
 }
 
-// DefaultKubernetes is the Kubernetes version that a Talos version ships with.
+// DefaultKubernetes is the Kubernetes version that a Talos version ships with. For a
+// Talos that is newer than bootui, it is the newest that bootui knows.
 func DefaultKubernetes(talosVersion string) (string, error) {
 	minor, err := MinorOf(talosVersion)
 	if err != nil {
 		return "", err
 	}
-	version, ok := map[Minor]string{10: "v1.33.6", 11: "v1.34.1", 12: "v1.35.2", 13: "v1.36.3", 14: "v1.37.0"}[minor]
+	version, ok := map[Minor]string{10: "v1.33.6", 11: "v1.34.1", 12: "v1.35.2", 13: "v1.36.3", 14: "v1.37.0"}[min(minor, newest)]
 	if !ok {
-		return "", fmt.Errorf("bootui works with Talos v1.%d to v1.%d, not %s", oldest, newest, talosVersion)
+		return "", fmt.Errorf("bootui works with Talos v1.%d and newer, not %s", oldest, talosVersion)
 	}
 	return version, nil
 }
 
-// CheckVersions returns an error unless that Talos can run that Kubernetes.
+// VersionWarning says so if a Talos version is newer than bootui knows, and is empty otherwise.
+func VersionWarning(talosVersion string) string {
+	if minor, err := MinorOf(talosVersion); err != nil || minor <= newest {
+		return ""
+	}
+	return fmt.Sprintf("Talos %s is newer than this bootui, which knows up to v1.%d: machine configs are written as for that release, "+
+		"and only the nodes can check them and the Kubernetes version", talosVersion, newest)
+}
+
+// CheckVersions returns an error if that Talos cannot run that Kubernetes. Of a Talos
+// that is newer than bootui, it knows only that the oldest Kubernetes does not get older.
 func CheckVersions(talosVersion, kubernetesVersion string) error {
 	shipped, err := DefaultKubernetes(talosVersion)
 	if err != nil {
@@ -58,7 +77,10 @@ func CheckVersions(talosVersion, kubernetesVersion string) error {
 		return err
 	}
 	last, _ := MinorOf(shipped)
-	if first := last - kubernetesSpan + 1; wanted < first || wanted > last {
+	switch first, unknown := last-kubernetesSpan+1, VersionWarning(talosVersion) != ""; {
+	case unknown && wanted < first:
+		return fmt.Errorf("the Kubernetes that Talos %s runs is v1.%d at the oldest, not %s", talosVersion, first, kubernetesVersion)
+	case !unknown && (wanted < first || wanted > last):
 		return fmt.Errorf("the Kubernetes that Talos %s runs is v1.%d to v1.%d (%s by default), not %s",
 			talosVersion, first, last, shipped, kubernetesVersion)
 	}
