@@ -20,7 +20,7 @@ var (
 	// opaque matches the paths of free text that often holds secrets.
 	opaque = regexp.MustCompile(`(?i)(\.contents?|\.manifest|\.environment\[\d+]|\.apiUrl|Headers\.[^.]+)$`)
 	// public matches the paths of settings that name the node or its software, or that tune its kernel.
-	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)|`+
+	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)|` +
 		`^(SysctlConfig|SysfsConfig|UnattendedInstallConfig|KubeClusterConfig)\.`)
 )
 

@@ -1,7 +1,7 @@
 package talos
 
 import (
-	"encoding/base64"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,21 +65,21 @@ func TestDiffHidesWhatLeavesTheConfig(t *testing.T) {
 }
 
 func TestEveryGeneratedSecretIsFound(t *testing.T) {
-	c := must(Render(specFor(native), testSecrets()))
-	found, masked := strings.Join(SecretsIn(c.Data), "\n"), string(must(c.Masked(asIs)))
-	checked := 0
-	for _, value := range testSecrets().Values() {
-		if strings.Contains(value, "PRIVATE KEY") {
-			value = base64.StdEncoding.EncodeToString([]byte(value))
+	for _, spec := range []Spec{specFor(native), newLayout()} {
+		c := must(Render(spec, testSecrets()))
+		found, masked := SecretsIn(c.Data), must(ReadConfig(must(c.Masked(asIs)))).flatten()
+		checked := 0
+		for path, value := range c.flatten() {
+			if value == "" || !slices.Contains(testSecrets().Values(), value) && !slices.Contains(testSecrets().Values(), cmp.Or(string(unbase64(value)), value)) {
+				continue
+			}
+			if !slices.Contains(found, value) || masked[path] == value {
+				t.Errorf("%s is not treated as a secret", path)
+			}
+			checked++
 		}
-		if value == "" || !strings.Contains(string(c.Data), value) {
-			continue
+		if checked < 9 {
+			t.Errorf("only %d secrets are in the config", checked)
 		}
-		if checked++; !strings.Contains(found, value) || strings.Contains(masked, value) {
-			t.Errorf("%.12s... is not treated as a secret", value)
-		}
-	}
-	if checked < 9 {
-		t.Errorf("only %d secrets are in the config", checked)
 	}
 }

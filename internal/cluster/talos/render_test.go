@@ -137,7 +137,7 @@ func TestRejectedPatchIsBlamed(t *testing.T) {
 		"a list of arguments":        {12, "cluster: {apiServer: {extraArgs: {a: [b]}}}", "cannot"},
 		"a document beside the section that it replaces": {14,
 			"{apiVersion: v1alpha1, kind: KubeProxyConfig, enabled: false}\n---\ncluster: {proxy: {mode: ipvs}}", "beside cluster.proxy"},
-		"an alias of itself":                             {13, "machine: &m {sysctls: [*m, *m]}", "contains itself"},
+		"an alias of itself": {13, "machine: &m {sysctls: [*m, *m]}", "contains itself"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Render(specFor(c.release, harmless, c.patch, harmless), testSecrets())

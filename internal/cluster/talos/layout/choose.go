@@ -145,23 +145,31 @@ func (c Choice) dropsFlannel() bool {
 	return !c.moved[networkKind] && dropped(flannelKind) && !dropped(networkKind)
 }
 
-// keepEncryption gives main the keys that the node encrypts with. If the node has them
-// in a document, it returns that, unless the patches say what it is to be.
+// keepEncryption gives main the keys that a running control plane node encrypts with,
+// and returns them as a document too. That is absent for any other node.
 func (c Choice) keepEncryption(main Document) Document {
-	running := c.running.Main()
-	if slices.ContainsFunc(kinds[EncryptionKind].replaces.all(), func(key string) bool { return running.Text(key) != "" }) {
-		for _, key := range kinds[EncryptionKind].replaces.all() {
-			if secret := running.Text(key); secret != "" {
-				main.Set(key, String(secret))
-			} else {
-				main.Remove(key)
-			}
+	if doc := c.running.Find(EncryptionKind); doc.Node != nil {
+		doc = Document{plain(clone(doc.Node))}
+		if resources := doc.At("config.resources"); len(items(resources)) > 1 && c.patches.Has(EncryptionKind) {
+			resources.Content = resources.Content[:1] // the patches append the rest again
+		}
+		return doc
+	}
+	running, keys := c.running.Main(), kinds[EncryptionKind].replaces.all()
+	if !slices.ContainsFunc(keys, func(key string) bool { return running.Text(key) != "" }) {
+		return Document{}
+	}
+	for _, key := range keys {
+		if secret := running.Text(key); secret != "" {
+			main.Set(key, String(secret))
+		} else {
+			main.Remove(key)
 		}
 	}
-	if doc := c.running.Find(EncryptionKind); doc.Node != nil && !c.patches.Has(EncryptionKind) {
-		return Document{plain(clone(doc.Node))}
-	}
-	return Document{}
+	doc := raiseEncryption(running, nil, true)[0]
+	providers := Child(doc.At("config.resources").Content[0], "providers")
+	providers.Content = append(providers.Content, Literal("{identity: {}}")) // the old form reads what was stored unencrypted
+	return doc
 }
 
 // Generated reports whether the whole layout has a document with this ID on some node, so that deleting it is no mistake.
