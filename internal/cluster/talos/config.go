@@ -39,8 +39,8 @@ type Config struct {
 	Endpoint string
 	// Images and Versions have each component that the config counts for. They are
 	// empty for one that is left to the default of the running Talos.
-	Images, Versions map[Component]string
-	Disabled         map[Component]bool
+	Images, Versions map[string]string
+	Disabled         map[string]bool
 	// Kubernetes is the kubelet's version.
 	Kubernetes string
 	// Installer is empty if the config says nothing of an install, or leaves the image to Talos.

@@ -357,7 +357,7 @@ func TestOneImageChanges(t *testing.T) {
 	const kubelet = "mirror.test:5000/kubelet:v1.33.6-fat@sha256:0a"
 	for _, spec := range []Spec{specFor(11, "machine: {kubelet: {image: '"+kubelet+"'}}"), newLayout(doc("KubeletConfig, image: '" + kubelet + "'"))} {
 		before := render(t, spec)
-		for _, name := range Components() {
+		for _, name := range KubeComponents() {
 			after := must(before.WithVersion(name, "v1.34.2"))
 			if d := Diff(before, after, asIs); len(d) != 1 || after.Versions[name] != "v1.34.2" || before.Versions[name] != "v1.33.6" ||
 				name == Kubelet && d[0].New != "mirror.test:5000/kubelet:v1.34.2-fat" {

@@ -103,7 +103,7 @@ func (s *system) validate(data []byte, current *release.Config) (config *release
 // validateAtRuntime stands in for machinery's, which knows only its own release.
 func (s *system) validateAtRuntime(config *release.Config, mode medium) error {
 	var problems []error
-	if config.RawV1Alpha1() != nil && mode.RequiresInstall() {
+	if config.RawV1Alpha1() != nil && mode.RequiresInstall() && !config.Unattended() {
 		if _, err := selectDisk(config, s.disks()); err != nil {
 			problems = append(problems, err)
 		}

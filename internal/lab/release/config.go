@@ -12,17 +12,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Config is a machine config as a node holds it. What is newer than machinery
-// is kept as text: it shows in diffs and is read back intact, but has no effect.
+// Config is a machine config as a node holds it. What is newer than machinery is kept as
+// text, and read back intact. The documents that have an effect show in the Provider as their old sections.
 type Config struct {
 	config.Provider
 	// Partitions are the volumes that it takes out of EPHEMERAL.
 	Partitions []string
 
-	raw        []byte
-	newer      string
-	conflicts  []error
-	unattended *unattendedInstall
+	raw      []byte
+	newer    string
+	refusals []error
+	// installOptional is true where a config need not say how to install.
+	installOptional bool
+	unattended      *unattendedInstall
 }
 
 // Bytes returns the config exactly as it was applied.
@@ -36,7 +38,7 @@ func (c *Config) Canonical() (string, error) {
 
 // Load parses a machine config as the release would.
 func (r Release) Load(raw []byte) (*Config, error) {
-	c := &Config{raw: raw}
+	c := &Config{raw: raw, installOptional: r.Minor >= 14}
 	known, err := r.separate(c)
 	if err != nil {
 		return nil, err
@@ -52,12 +54,16 @@ func (r Release) Load(raw []byte) (*Config, error) {
 func (r Release) separate(c *Config) (known []byte, err error) {
 	var keep, aside []*yaml.Node
 	docs := documents(c.raw)
-	c.conflicts = conflicts(docs)
+	if c.refusals = refusals(docs); r.Minor >= 14 {
+		takeEffect(docs)
+	}
 	for _, doc := range docs {
 		kind, name := text(doc, "kind"), text(doc, "name")
 		switch since := kindSince(kind); {
 		case since > r.Minor:
 			return nil, r.decodeError(doc, fmt.Errorf("%q %q: not registered", kind, text(doc, "apiVersion")))
+		case since > machineryMinor && directive(doc):
+			return nil, r.decodeError(doc, errors.New("unknown keys found during decoding:\n$patch"))
 		case kind == installKind:
 			aside = append(aside, doc)
 			if err := doc.Decode(&c.unattended); err != nil {

@@ -6,98 +6,100 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-multierror"
-	"github.com/siderolabs/talos/pkg/machinery/cel"
-	"github.com/siderolabs/talos/pkg/machinery/cel/celenv"
-	"github.com/siderolabs/talos/pkg/machinery/config/validation"
 	"go.yaml.in/yaml/v3"
 )
-
-const installKind = "UnattendedInstallConfig"
 
 // successors lists, by kind, the keys of the v1alpha1 document that a newer
 // document replaces. Talos refuses a config that has both.
 var successors = map[string][]string{
+	"CRIBaseRuntimeSpecConfig":     {"machine.baseRuntimeSpecOverrides"},
 	"DiscoveryIdentityConfig":      {"cluster.id", "cluster.secret"},
 	"DiscoveryServiceConfig":       {"cluster.discovery"},
+	"ImageCacheConfig":             {"machine.features.imageCache"},
 	"KubeAPIServerCAConfig":        {"cluster.ca"},
-	"KubeAPIServerConfig":          {"cluster.apiServer"},
-	"KubeAdmissionControlConfig":   {"cluster.apiServer.admissionControl"},
+	"KubeAPIServerConfig":          {"cluster.apiServer", "cluster.controlPlane.localAPIServerPort"},
+	"KubeAdmissionControlConfig":   {"cluster.apiServer.admissionControl.name"},
 	"KubeAggregatorCAConfig":       {"cluster.aggregatorCA"},
 	"KubeAuditPolicyConfig":        {"cluster.apiServer.auditPolicy"},
-	"KubeAuthorizerConfig":         {"cluster.apiServer.admissionControl"},
+	"KubeAuthorizerConfig":         {"cluster.apiServer.admissionControl.name"},
 	"KubeClusterConfig":            {"cluster.clusterName", "cluster.controlPlane.endpoint"},
-	"KubeControllerManagerConfig":  {"cluster.controllerManager"},
+	"KubeControllerManagerConfig":  {"cluster.controllerManager", "machine.controlPlane.controllerManager"},
 	"KubeCoreDNSConfig":            {"cluster.coreDNS"},
 	"KubeCredentialProviderConfig": {"machine.kubelet"},
-	"KubeEtcdEncryptionConfig":     {"cluster.secretboxEncryptionSecret"},
+	"KubeEtcdEncryptionConfig":     {"cluster.secretboxEncryptionSecret", "cluster.aescbcEncryptionSecret"},
 	"KubeFlannelCNIConfig":         {"cluster.network"},
 	"KubeNetworkConfig":            {"cluster.network"},
 	"KubeNodeConfig": {
-		"cluster.allowSchedulingOnControlPlanes", "machine.kubelet.nodeIP", "machine.nodeAnnotations", "machine.nodeLabels", "machine.nodeTaints",
+		"cluster.allowSchedulingOnControlPlanes", "cluster.allowSchedulingOnMasters", "machine.kubelet.skipNodeRegistration",
+		"machine.kubelet.registerWithFQDN", "machine.kubelet.nodeIP", "machine.nodeLabels", "machine.nodeAnnotations", "machine.nodeTaints",
 	},
 	"KubePrismConfig":          {"machine.features.kubePrism"},
 	"KubeProxyConfig":          {"cluster.proxy"},
-	"KubeSchedulerConfig":      {"cluster.scheduler"},
+	"KubeSchedulerConfig":      {"cluster.scheduler", "machine.controlPlane.scheduler"},
 	"KubeServiceAccountConfig": {"cluster.serviceAccount"},
 	"KubeSpanConfig":           {"machine.network.kubespan"},
+	"KubeTalosAPIAccessConfig": {"machine.features.kubernetesTalosAPIAccess"},
 	"KubeletConfig":            {"machine.kubelet"},
 	installKind:                {"machine.install"},
 }
 
-// conflicts lists the settings that a config has in both forms.
-func conflicts(docs []*yaml.Node) (found []error) {
-	main := slices.IndexFunc(docs, func(doc *yaml.Node) bool { return text(doc, "kind") == "" })
+var controlPlaneKinds = []string{
+	"KubeAPIServerConfig", "KubeAdmissionControlConfig", "KubeAggregatorCAConfig", "KubeAuditPolicyConfig", "KubeAuthenticationConfig",
+	"KubeAuthorizerConfig", "KubeControllerManagerConfig", "KubeCoreDNSConfig", "KubeEtcdEncryptionConfig", "KubeFlannelCNIConfig",
+	"KubeProxyConfig", "KubeSchedulerConfig", "KubeServiceAccountConfig", "KubeTalosAPIAccessConfig",
+}
+
+// imageOwners name the component whose image each kind must have.
+var imageOwners = map[string]string{
+	"KubeAPIServerConfig": "kube-apiserver", "KubeControllerManagerConfig": "kube-controller-manager",
+	"KubeSchedulerConfig": "scheduler", "KubeProxyConfig": "proxy", "KubeletConfig": "kubelet",
+}
+
+// refusals lists what Talos's validation finds in the newer documents.
+func refusals(docs []*yaml.Node) (found []error) {
+	main := mainOf(docs)
+	role := at(main, "machine.type")
+	controlPlane := role != nil && (role.Value == "controlplane" || role.Value == "init")
+	var misplaced, kinds []string
 	for _, doc := range docs {
-		for _, path := range successors[text(doc, "kind")] {
-			if main >= 0 && len(descend(docs[main], strings.Split(path, "."))) > 0 {
-				found = append(found, fmt.Errorf("%s: .%s is already set in v1alpha1 config", text(doc, "kind"), path))
-			}
+		kind := text(doc, "kind")
+		for _, err := range documentRefusals(doc, main) {
+			found = append(found, fmt.Errorf("%s: %w", kind, err))
 		}
+		if kinds = append(kinds, kind); !controlPlane && slices.Contains(controlPlaneKinds, kind) {
+			misplaced = append(misplaced, kind)
+		}
+	}
+	if slices.Sort(misplaced); len(misplaced) > 0 {
+		found = append(found, fmt.Errorf("the following document kinds are only allowed on control plane machines: %v", slices.Compact(misplaced)))
+	}
+	encrypts := slices.Contains(kinds, "KubeEtcdEncryptionConfig") ||
+		slices.ContainsFunc(successors["KubeEtcdEncryptionConfig"], func(path string) bool { return at(main, path) != nil })
+	if controlPlane && slices.Contains(kinds, "KubeAPIServerCAConfig") && !encrypts {
+		found = append(found, errors.New("etcd encryption config is required for control plane machines running kube-apiserver"))
 	}
 	return found
 }
 
-// unattendedInstall is the document that takes the place of machine.install.
-type unattendedInstall struct {
-	Installer    struct{ Image string }
-	Provisioning struct {
-		DiskSelector struct{ Match string } `yaml:"diskSelector"`
+func documentRefusals(doc, main *yaml.Node) (found []error) {
+	kind := text(doc, "kind")
+	replaced := successors[kind]
+	if kind == "ResolverConfig" && child(doc, "hostDNS") != nil {
+		replaced = []string{"machine.features.hostDNS"}
 	}
+	if i := slices.IndexFunc(replaced, func(path string) bool { return at(main, path) != nil }); i >= 0 {
+		found = append(found, fmt.Errorf(".%s is already set in v1alpha1 config", strings.TrimSuffix(replaced[i], ".name")))
+	}
+	if owner := imageOwners[kind]; owner != "" && text(doc, "image") == "" && text(doc, "enabled") != "false" {
+		found = append(found, fmt.Errorf("%s image cannot be empty", owner))
+	}
+	if kind == installKind && at(doc, "provisioning.diskSelector.match") == nil {
+		found = append(found, errors.New("provisioning.volumeSelector.match is required"))
+	}
+	return found
 }
 
-// Validate adds to machinery's checks what can be said of the newer documents.
-func (c *Config) Validate(mode validation.RuntimeMode, options ...validation.Option) ([]string, error) {
-	if len(c.conflicts) > 0 {
-		return nil, multierror.Append(nil, c.conflicts...)
-	}
-	if c.unattended != nil {
-		mode = installedOtherwise{mode}
-	}
-	return c.Provider.Validate(mode, options...)
-}
-
-type installedOtherwise struct{ validation.RuntimeMode }
-
-func (installedOtherwise) RequiresInstall() bool { return false }
-
-// Installer returns the image that installs Talos. It is empty for the default one.
-func (c *Config) Installer() string {
-	if c.unattended != nil {
-		return c.unattended.Installer.Image
-	}
-	return c.Machine().Install().Image()
-}
-
-// DiskSelector returns nil if the install disk is chosen by its path.
-func (c *Config) DiskSelector() (*cel.Expression, error) {
-	if c.unattended == nil {
-		return c.Machine().Install().DiskMatchExpression()
-	}
-	match := c.unattended.Provisioning.DiskSelector.Match
-	if match == "" {
-		return nil, errors.New("provisioning.diskSelector.match is required")
-	}
-	selector, err := cel.ParseBooleanExpression(match, celenv.DiskLocator())
-	return &selector, err
+// directive finds a `$patch`, which only a patch may have.
+func directive(node *yaml.Node) bool {
+	return child(node, "$patch") != nil || slices.ContainsFunc(node.Content, directive)
 }

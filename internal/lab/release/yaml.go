@@ -77,3 +77,56 @@ func descend(node *yaml.Node, path []string) (found []*yaml.Node) {
 	}
 	return found
 }
+
+// at returns the value at a dotted path, or nil if it is absent or null. It takes the first of the lists on the way.
+func at(node *yaml.Node, path string) *yaml.Node {
+	keys := strings.Split(path, ".")
+	for _, parent := range descend(node, keys[:len(keys)-1]) {
+		if value := child(parent, keys[len(keys)-1]); value != nil && value.Tag != "!!null" {
+			return value
+		}
+	}
+	return nil
+}
+
+// store puts a value at a dotted path.
+func store(node *yaml.Node, path string, value *yaml.Node) {
+	keys := strings.Split(path, ".")
+	for i, key := range keys {
+		switch next := child(node, key); {
+		case next == nil:
+			node.Content = append(node.Content, nest(keys[i:], value).Content...)
+			return
+		case i == len(keys)-1 || next.Kind != yaml.MappingNode:
+			*next = *nest(keys[i+1:], value)
+			return
+		default:
+			node = next
+		}
+	}
+}
+
+// push appends to the list at a dotted path.
+func push(node *yaml.Node, path string, item *yaml.Node) {
+	if at(node, path) == nil {
+		store(node, path, &yaml.Node{Kind: yaml.SequenceNode})
+	}
+	list := at(node, path)
+	list.Content = append(list.Content, item)
+}
+
+func scalar(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+func duplicate(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return duplicate(node.Alias)
+	}
+	twin := *node
+	twin.Anchor, twin.Content = "", nil
+	for _, part := range node.Content {
+		twin.Content = append(twin.Content, duplicate(part))
+	}
+	return &twin
+}

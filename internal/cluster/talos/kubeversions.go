@@ -11,21 +11,18 @@ import (
 	"bootui/internal/cluster/talos/layout"
 )
 
-// Component is a part of Kubernetes whose image a machine config names.
-type Component string
-
-// The components. A worker's config counts for the kubelet only.
+// The components of Kubernetes whose images a machine config names. A worker's config counts for the kubelet only.
 const (
-	APIServer         Component = "kube-apiserver"
-	ControllerManager Component = "kube-controller-manager"
-	Scheduler         Component = "kube-scheduler"
-	Proxy             Component = "kube-proxy"
-	Kubelet           Component = "kubelet"
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Scheduler         = "kube-scheduler"
+	Proxy             = "kube-proxy"
+	Kubelet           = "kubelet"
 )
 
-// component says where a config has a Component, in either form.
+// component says where a config has one of them, in either form.
 type component struct {
-	name                      Component
+	name                      string
 	section, kind, repository string
 	// disabled is the setting that turns it off, if there is one.
 	disabled string
@@ -44,14 +41,14 @@ var components = []component{
 	{Kubelet, "machine.kubelet", "KubeletConfig", constants.KubeletImage, ""},
 }
 
-// Components lists the components in the order in which they are upgraded.
-func Components() []Component {
-	return []Component{APIServer, ControllerManager, Scheduler, Proxy, Kubelet}
+// KubeComponents lists the components in the order in which they are upgraded.
+func KubeComponents() []string {
+	return []string{APIServer, ControllerManager, Scheduler, Proxy, Kubelet}
 }
 
 // readImages fills in the facts about the components from a folded main document.
 func (c *Config) readImages(main layout.Document) {
-	c.Images, c.Versions, c.Disabled = map[Component]string{}, map[Component]string{}, map[Component]bool{}
+	c.Images, c.Versions, c.Disabled = map[string]string{}, map[string]string{}, map[string]bool{}
 	for _, part := range components {
 		if c.ControlPlane || part.name == Kubelet {
 			image := main.Text(part.image())
@@ -63,7 +60,7 @@ func (c *Config) readImages(main layout.Document) {
 
 // WithVersion returns the config with one component's image at another Kubernetes version, and all else as
 // it is. The image keeps its repository and its variant, such as -fat, and loses any digest.
-func (c *Config) WithVersion(name Component, version string) (*Config, error) {
+func (c *Config) WithVersion(name string, version string) (*Config, error) {
 	image, has := c.Images[name]
 	if !has {
 		return nil, fmt.Errorf("a worker's machine config has no %s", name)
