@@ -135,12 +135,13 @@ func (c *Client) buildClients() (err error) {
 // newPool makes a set of connections that shares none with any other.
 func (c *Client) newPool(dial utilnet.DialFunc) *http.Transport {
 	return utilnet.SetTransportDefaults(&http.Transport{
-		Proxy:               c.kubeconfig.rest.Proxy,
-		DialContext:         dial,
-		TLSClientConfig:     c.tls.Clone(),
-		TLSHandshakeTimeout: handshakeTimeout,
-		MaxIdleConnsPerHost: 4 * parallelism,
-		DisableCompression:  c.kubeconfig.rest.DisableCompression,
+		Proxy:                  c.kubeconfig.rest.Proxy,
+		OnProxyConnectResponse: tunnelError,
+		DialContext:            dial,
+		TLSClientConfig:        c.tls.Clone(),
+		TLSHandshakeTimeout:    handshakeTimeout,
+		MaxIdleConnsPerHost:    4 * parallelism,
+		DisableCompression:     c.kubeconfig.rest.DisableCompression,
 	})
 }
 

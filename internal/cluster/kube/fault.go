@@ -31,7 +31,10 @@ func classify(err error) fault {
 	f := fault{reason: cluster.ReasonEndpointNotReady, err: err, brief: "is not ready", count: 1}
 	answer, answered := errors.AsType[*readyzError](err)
 	unverified, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	proxy, proxied := errors.AsType[*cluster.ProxyError](err)
 	switch {
+	case proxied:
+		f.reason, f.brief = cluster.ReasonEndpointUnreachable, "is behind the proxy "+proxy.Proxy+", which answers "+proxy.Status
 	case answered && answer.code == http.StatusForbidden:
 		f.reason, f.brief = cluster.ReasonEndpointRejected, "forbids /readyz"
 	case unauthorized(err):

@@ -1,0 +1,50 @@
+package kube
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Fits reports whether a pod's node name, selector, required node affinity and
+// tolerations all allow it on a node. What it cannot judge counts as a no.
+func Fits(pod corev1.PodSpec, node corev1.Node) bool {
+	for key, want := range pod.NodeSelector {
+		if value, set := node.Labels[key]; !set || value != want {
+			return false
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		tolerated := slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return tolerates(t, taint) })
+		if !tolerated && taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			return false
+		}
+	}
+	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		terms := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+		if !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return termMatches(term, node.Labels) }) {
+			return false
+		}
+	}
+	return pod.NodeName == "" || pod.NodeName == node.Name
+}
+
+func tolerates(t corev1.Toleration, taint corev1.Taint) bool {
+	value := t.Operator == corev1.TolerationOpExists || t.Value == taint.Value
+	return value && (t.Key == "" || t.Key == taint.Key) && (t.Effect == "" || t.Effect == taint.Effect)
+}
+
+func termMatches(term corev1.NodeSelectorTerm, labels map[string]string) bool {
+	for _, need := range term.MatchExpressions {
+		value, set := labels[need.Key]
+		listed := set && slices.Contains(need.Values, value)
+		met := map[corev1.NodeSelectorOperator]bool{
+			corev1.NodeSelectorOpIn: listed, corev1.NodeSelectorOpNotIn: !listed,
+			corev1.NodeSelectorOpExists: set, corev1.NodeSelectorOpDoesNotExist: !set,
+		}
+		if !met[need.Operator] {
+			return false
+		}
+	}
+	return len(term.MatchExpressions) > 0 && len(term.MatchFields) == 0
+}
