@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"bootui/internal/cluster/talos/layout"
 	"bootui/internal/config"
 	"bootui/internal/config/yamlfile"
 )
@@ -92,12 +93,20 @@ func (f *file) fewEnough(at *yaml.Node, nodes int) bool {
 // readPatches notes the settings that bootui plans by, if only the patches make them. It reports whether one brings a CNI.
 func (c *cluster) readPatches() (bringsCNI bool) {
 	for _, n := range c.nodes {
+		deleted := map[string]bool{}
 		for _, doc := range n.documents() {
 			section, kind := yamlfile.Get(doc, "cluster"), yamlfile.String(doc, "kind")
+			deleted[kind] = yamlfile.String(doc, "$patch") == "delete"
+			manifests := append(items(section, "extraManifests"), items(section, "inlineManifests")...)
+			if kind == "KubeInlineManifestConfig" || kind == "KubeExternalManifestConfig" {
+				manifests = append(manifests, doc)
+			}
 			cni := yamlfile.String(section, "network", "cni", "name")
-			c.noCNI = c.noCNI || cni == "none" || cni == "custom" || kind == "KubeFlannelCNIConfig" && yamlfile.String(doc, "$patch") == "delete"
-			bringsCNI = bringsCNI || cni == "custom" || installsCNI(fingerprint(append(items(section, "extraManifests"), items(section, "inlineManifests")...)...))
+			c.noCNI = c.noCNI || cni == "none" || cni == "custom"
+			bringsCNI = bringsCNI || cni == "custom" || installsCNI(fingerprint(manifests...))
 		}
+		// With the network's document deleted too, cluster.network says which CNI runs.
+		c.noCNI = c.noCNI || n.controlPlane && deleted["KubeFlannelCNIConfig"] && !deleted["KubeNetworkConfig"]
 	}
 	return bringsCNI
 }
@@ -107,7 +116,7 @@ func (c *cluster) saysWhereWorkloadsRun() bool {
 	return slices.ContainsFunc(c.nodes, func(n *node) bool {
 		return !n.controlPlane || slices.ContainsFunc(n.documents(), func(doc *yaml.Node) bool {
 			return yamlfile.Get(doc, "cluster", "allowSchedulingOnControlPlanes") != nil ||
-				yamlfile.Get(doc, "cluster", "allowSchedulingOnMasters") != nil || yamlfile.String(doc, "kind") == "KubeNodeConfig"
+				yamlfile.Get(doc, "cluster", "allowSchedulingOnMasters") != nil || yamlfile.Get(doc, "taints", layout.ControlPlaneRole) != nil
 		})
 	})
 }

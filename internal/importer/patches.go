@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"bootui/internal/cluster/talos/layout"
 	"bootui/internal/config/yamlfile"
 )
 
@@ -35,6 +36,10 @@ func newPatch(t tier, entry *yaml.Node, docs []*yaml.Node) patch {
 			for _, operation := range doc.Content {
 				p.touches = append(p.touches, "/"+strings.TrimSuffix(yamlfile.String(operation, "path"), "/-")+"/")
 			}
+			continue
+		}
+		if kind := yamlfile.String(doc, "kind"); layout.OrderMatters(kind) {
+			p.touches = append(p.touches, kind+"/")
 			continue
 		}
 		p.touches = appendLeaves(p.touches, identity(doc)+"/", without(doc, "apiVersion", "kind", "name", "sops"))
@@ -146,7 +151,8 @@ func (f *file) mergePatches(operations *yaml.Node) []*yaml.Node {
 func (f *file) filePatches(t tier, content []byte, docs []*yaml.Node, copyBecause string) []patch {
 	seen := map[string]bool{}
 	for _, doc := range docs {
-		if seen[identity(doc)] && copyBecause == "" {
+		newer := layout.Document{Node: doc}.Since() > layout.Native // from Talos 1.13, bootui takes a document twice
+		if seen[identity(doc)] && copyBecause == "" && !newer {
 			copyBecause = "it patches one document twice"
 		}
 		seen[identity(doc)] = true

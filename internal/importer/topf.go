@@ -91,7 +91,7 @@ func (t *topfConfig) node(entry *yaml.Node) *node {
 	data := t.templateData(entry, role)
 	var id string
 	n.image, id = t.image(entry, data)
-	data = overlay(data, mapping("SchematicID", id))
+	data = deepOverlay(data, mapping("SchematicID", id, "Node", mapping("RuntimeData", t.runtimeData(entry, id))))
 	dir := t.sibling(cmp.Or(yamlfile.String(t.root, "patchesDir"), yamlfile.String(t.root, "configDir"))).path
 	n.patches = slices.Concat(
 		t.folder(everyNode, filepath.Join(dir, "all"), data),
@@ -135,9 +135,18 @@ func (t *topfConfig) templateData(entry *yaml.Node, role string) *yaml.Node {
 	}
 	node := fields(entry, "Host", "host", "IP", "ip", "TalosVersion", "talosVersion", "SchematicID", "schematicId",
 		"Factory", "factory", "Platform", "platform", "SecureBoot", "secureboot")
-	node = overlay(node, mapping("Role", role, "Endpoint", cmp.Or(yamlfile.Get(entry, "ip"), yamlfile.Get(entry, "host"))))
+	node = overlay(node, mapping("Role", role, "RuntimeData", t.runtimeData(entry, ""), "Endpoint", cmp.Or(yamlfile.Get(entry, "ip"), yamlfile.Get(entry, "host"))))
 	return overlay(mapping("Node", node), fields(t.root, "ClusterName", "clusterName", "ClusterEndpoint", "clusterEndpoint",
 		"KubernetesVersion", "kubernetesVersion", "TalosVersion", "talosVersion"))
+}
+
+// runtimeData stands for what topf reads from the live node: it is taken to run what it is configured to.
+func (t *topfConfig) runtimeData(entry *yaml.Node, schematicID string) *yaml.Node {
+	return mapping("TalosVersion", strings.TrimPrefix(t.talosVersion(entry), "v"), "SchematicID", schematicID, "Stage", "running")
+}
+
+func (t *topfConfig) talosVersion(entry *yaml.Node) string {
+	return cmp.Or(yamlfile.String(entry, "talosVersion"), t.cluster.talosVersion)
 }
 
 // image returns a node's image settings and the ID of its schematic.
@@ -157,7 +166,7 @@ func (t *topfConfig) image(entry, data *yaml.Node) (image *yaml.Node, id string)
 	if secureBoot {
 		name += "-secureboot"
 	}
-	version := cmp.Or(setting("talosVersion"), t.cluster.talosVersion)
+	version := t.talosVersion(entry)
 	if !reference.MatchString(version) {
 		version = "v" + strings.TrimPrefix(version, "v")
 	}

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -36,14 +37,17 @@ func (t *topfConfig) folder(tr tier, dir string, data *yaml.Node) []patch {
 			f.lose(nil, "cannot read this patch: %s", reason(err))
 			continue
 		}
-		widest, copyBecause := tr, ""
+		docs, widest, copyBecause := f.render(content, data), tr, ""
 		if strings.HasSuffix(path, ".tpl") {
 			copyBecause = "it is a template"
+			if bytes.Contains(content, []byte(".RuntimeData")) {
+				f.note(nil, "this template asks what the node runs, and is worked out for the talosVersion and schematic in %s", t.name())
+			}
 			if nodeFact.Match(content) {
 				widest = oneNode // a node added later must not inherit this one's name or address
 			}
 		}
-		patches = append(patches, f.filePatches(widest, content, f.render(content, data), copyBecause)...)
+		patches = append(patches, f.filePatches(widest, content, docs, copyBecause)...)
 	}
 	return patches
 }

@@ -189,8 +189,8 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 			want:    want{"TimeSyncConfig.kind": "-"},
 		},
 		"newer values of older kinds": {
-			patches: []string{doc("VolumeConfig, name: LOG, provisioning: {maxSize: 1GiB}"), doc("VolumeConfig, name: EPHEMERAL, provisioning: {maxSize: 9GiB}")},
-			want:    want{"VolumeConfig/LOG.provisioning.maxSize": "1GiB", "VolumeConfig/EPHEMERAL.mount.secure": "true", "VolumeConfig/EPHEMERAL.provisioning.maxSize": "9GiB"},
+			patches: []string{doc("VolumeConfig, name: LOG, provisioning: {maxSize: 1GiB}"), doc("VolumeConfig, name: EPHEMERAL, provisioning: {maxSize: -9GiB}")},
+			want:    want{"VolumeConfig/LOG.provisioning.maxSize": "1GiB", "VolumeConfig/EPHEMERAL.mount.secure": "true", "VolumeConfig/EPHEMERAL.provisioning.maxSize": "-9GiB"},
 		},
 		"aliases": {
 			patches: []string{doc("KubeNodeConfig, labels: &both {a: b}, annotations: {<<: *both, c: d}")},

@@ -1,10 +1,12 @@
 package talos
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/cel"
@@ -15,6 +17,8 @@ import (
 
 	"bootui/internal/cluster/talos/layout"
 )
+
+var lineNumber = regexp.MustCompile(` \(line \d+\)|line \d+: `)
 
 // LoadConfig validates a finished machine config for a release, as far as that
 // can be done without the machine.
@@ -46,6 +50,9 @@ func LoadConfig(data []byte, release Minor) (*Config, error) {
 	}
 
 	warnings, err := validateKnown(data, release)
+	if err != nil && !bytes.Equal(data, c.Data) {
+		err = errors.New(lineNumber.ReplaceAllString(err.Error(), "")) // they are of no file
+	}
 	c.Warnings = append(c.Warnings, warnings...)
 	switch {
 	case err == nil:

@@ -69,7 +69,7 @@ func (r Release) separate(c *Config) (known []byte, err error) {
 			if err := doc.Decode(&c.unattended); err != nil {
 				return nil, r.decodeError(doc, err)
 			}
-		case since > machineryMinor:
+		case since > machineryMinor, r.Minor >= 13 && leavesSpace(doc):
 			aside = append(aside, doc)
 		case r.Minor >= 14 && kind == "VolumeConfig" && slices.Contains(dedicatedVolumes, name):
 			aside = append(aside, doc)
@@ -90,6 +90,12 @@ func (r Release) separate(c *Config) (known []byte, err error) {
 	knownText, knownErr := join(keep)
 	c.newer, err = join(aside)
 	return []byte(knownText), errors.Join(knownErr, err)
+}
+
+// leavesSpace reports whether a volume has a negative maxSize, which Talos 1.13 allows.
+func leavesSpace(doc *yaml.Node) bool {
+	size := at(doc, "provisioning.maxSize")
+	return size != nil && strings.HasPrefix(size.Value, "-")
 }
 
 // takeNewFields removes the keys that only a release newer than machinery knows.

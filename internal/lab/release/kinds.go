@@ -63,7 +63,6 @@ var newFields = []newField{
 	{14, "ExistingVolumeConfig", "scrub"},
 	{14, "ExistingVolumeConfig", "trim"},
 	{14, "RawVolumeConfig", "encryption.allowDiscards"},
-	{14, "RegistryTLSConfig", "clientIdentity.cert"},
 	{14, "ResolverConfig", "hostDNS"},
 	{14, "ResolverConfig", "nameservers.protocol"},
 	{14, "ResolverConfig", "nameservers.tlsServerName"},

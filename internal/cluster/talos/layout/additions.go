@@ -1,7 +1,7 @@
 package layout
 
 import (
-	"slices"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -14,8 +14,8 @@ type addition struct {
 	kinds string
 	// at are the new fields. A path goes through every item of a list.
 	at paths
-	// values, if there are any, are what is new at an older field.
-	values []string
+	// values, if set, matches what is new at an older field.
+	values *regexp.Regexp
 }
 
 var additions = []addition{
@@ -26,11 +26,11 @@ var additions = []addition{
 	{since: 13, kinds: "ExistingVolumeConfig", at: "mount.disableAccessTime mount.secure"},
 	{since: 14, kinds: "VolumeConfig UserVolumeConfig ExistingVolumeConfig", at: "trim scrub"},
 	{since: 14, kinds: "VolumeConfig UserVolumeConfig RawVolumeConfig SwapVolumeConfig", at: "encryption.allowDiscards"},
-	{since: 14, kinds: "VolumeConfig", at: "name", values: []string{"CRI", "ETCD", "KUBELET", "LOG"}},
+	{since: 14, kinds: "VolumeConfig", at: "name", values: regexp.MustCompile(`^(CRI|ETCD|KUBELET|LOG)$`)},
 	{since: 14, kinds: "UserVolumeConfig", at: "filesystem.xfs"},
-	{since: 14, kinds: "UserVolumeConfig", at: "filesystem.type", values: []string{"btrfs"}},
+	{since: 14, kinds: "UserVolumeConfig", at: "filesystem.type", values: regexp.MustCompile(`^btrfs$`)},
+	{since: 13, kinds: "VolumeConfig UserVolumeConfig RawVolumeConfig SwapVolumeConfig", at: "provisioning.maxSize", values: regexp.MustCompile(`^-`)},
 	{since: 14, kinds: "DHCPv4Config", at: "ignoreRoutes"},
-	{since: 14, kinds: "RegistryTLSConfig", at: "clientIdentity.cert"},
 	{since: 14, kinds: "ResolverConfig", at: "hostDNS nameservers.protocol nameservers.tlsServerName"},
 	{since: 14, kinds: "TimeSyncConfig", at: "ntp.useNTS"},
 	{since: 15, at: "machine.features.trustdCheckExtKeyUsage"},
@@ -46,7 +46,7 @@ func (d Document) Since() int {
 		if a.kinds == d.Kind() || paths(a.kinds).has(d.Kind()) {
 			for _, path := range a.at.all() {
 				found := descend(d.Node, strings.Split(path, "."))
-				if len(found) > 0 && (a.values == nil || slices.Contains(a.values, found[0].Value)) {
+				if len(found) > 0 && (a.values == nil || a.values.MatchString(found[0].Value)) {
 					since = max(since, a.since)
 				}
 			}
@@ -71,7 +71,7 @@ func (d Document) Older(release int) (older Document, changed bool) {
 		}
 		for _, path := range a.at.all() {
 			if a.values != nil {
-				if slices.Contains(a.values, d.Text(path)) {
+				if a.values.MatchString(d.Text(path)) {
 					return Document{}, true
 				}
 				continue

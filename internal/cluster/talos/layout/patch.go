@@ -16,6 +16,13 @@ func (d Document) Deletes() bool { return deletes(d.Node) }
 
 func deletes(node *yaml.Node) bool { return Document{node}.Text(directive) == "delete" }
 
+// OrderMatters reports whether patches of one of Talos 1.14's kinds depend on their order even where
+// they set different fields: one erases or replaces what another set, or the documents are tried in turn.
+func OrderMatters(kind string) bool {
+	k := kinds[kind]
+	return k.since == Split && (k.selectors != "" || k.whole != "" && kind != networkKind) || kind == authorizerKind
+}
+
 // Patch applies one document of a patch as Talos does: its deletions come first, and the rest is merged.
 // It changes the documents in place, and keeps no part of the patch.
 func (ds Documents) Patch(patch Document) (Documents, error) {
