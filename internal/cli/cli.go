@@ -83,6 +83,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 		a.planCommand(),
 		a.statusCommand(),
 		a.downCommand(),
+		a.rebootCommand(),
 		a.resetCommand(),
 		a.explainCommand(),
 		a.importCommand(),

@@ -70,7 +70,9 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 	}
 
 	restore := captureStrays(io.Discard, a.secrets.Clean)
-	session := a.newSession(&step.Env{Offline: f.offline}, cfg, func(string) engine.State { return engine.Pending })
+	env := a.newEnv(cfg)
+	env.Offline = f.offline
+	session := stages.NewReadOnlySession(env)
 	var plan stages.Plan
 	out := a.out
 	if len(faults) == 0 {

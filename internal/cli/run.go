@@ -23,7 +23,6 @@ import (
 // job is a command that changes things by running a graph.
 type job struct {
 	name     string
-	env      step.Env
 	parallel int
 	verbose  bool
 	graph    func(*stages.Session, *config.Config) ([]engine.Stage, error)
@@ -38,6 +37,8 @@ type run struct {
 	interrupts
 	cfg     *config.Config
 	edited  atomic.Pointer[config.Config] // as last read again, even if it had problems
+	env     *step.Env
+	clean   func(string) string
 	session *stages.Session
 	engine  *engine.Engine
 }
@@ -87,14 +88,15 @@ func (r *run) load() (err error) {
 	if r.cfg, err = r.loadConfig(r.stop); err != nil {
 		return err
 	}
-	r.session = r.newSession(&r.env, r.cfg, func(id string) engine.State { return r.engine.State(id) })
+	r.env = r.newEnv(r.cfg)
+	r.clean, r.session = r.cleaner(r.cfg, r.env.Workspace), stages.NewSession(r.env)
 	graph, err := r.graph(r.session, r.cfg)
 	if _, located := errors.AsType[config.Problems](err); located {
 		return err
 	} else if err != nil {
 		return usageError{err}
 	}
-	r.engine, err = engine.New(graph, engine.Options{Attended: r.interactive(), Parallel: r.parallel, Clean: r.secrets.Clean})
+	r.engine, err = engine.New(graph, engine.Options{Attended: r.interactive(), Parallel: r.parallel, Clean: r.clean})
 	return err
 }
 
@@ -172,7 +174,7 @@ func (r *run) summarize(snapshot engine.Snapshot, logFile *os.File) {
 		notes = append(notes, report.Note{Label: "Next", Text: "run the same command again; it carries on from where things stand"})
 	}
 	for i := range notes {
-		notes[i].Text = r.secrets.Clean(notes[i].Text)
+		notes[i].Text = r.clean(notes[i].Text)
 	}
 	summary := report.Summary{Title: "bootui " + r.name, Snapshot: snapshot, Log: r.engine.Log, Notes: notes}
 	summary.Write(logFile)
@@ -197,14 +199,14 @@ func (a *app) explain(err error) engine.Problem {
 	return engine.Problem(diagnose.Explain(diagnose.Evidence{Stage: step.Prepare, Err: err})).Cleaned(a.secrets.Clean)
 }
 
-// newSession completes env and starts a session in it.
-func (a *app) newSession(env *step.Env, cfg *config.Config, state func(id string) engine.State) *stages.Session {
-	env.Workspace, env.Secrets = workspace.Open(cfg.Dir), a.secrets
+// newEnv returns the surroundings of a run on a config.
+func (a *app) newEnv(cfg *config.Config) *step.Env {
+	env := &step.Env{Workspace: cfg.Workspace(), Secrets: a.secrets}
 	if env.CacheDir = os.Getenv("BOOTUI_CACHE_DIR"); env.CacheDir == "" {
 		env.CacheDir = env.Workspace.State("cache")
 		if dir, err := os.UserCacheDir(); err == nil {
 			env.CacheDir = filepath.Join(dir, "bootui")
 		}
 	}
-	return stages.NewSession(env, state)
+	return env
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"log"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"syscall"
 )
 
@@ -30,6 +32,9 @@ func catchInterrupts(parent context.Context) interrupts {
 		for _, cancel := range []context.CancelCauseFunc{cancelStop, cancelForce} {
 			select {
 			case s := <-signals:
+				if s == syscall.SIGQUIT { // as Go would, but the terminal is restored too
+					_ = pprof.Lookup("goroutine").WriteTo(log.Writer(), 2)
+				}
 				cancel(signalled{s.(syscall.Signal)})
 			case <-force.Done():
 			}

@@ -3,13 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bootui/internal/config"
 	"bootui/internal/engine"
 	"bootui/internal/report"
+	"bootui/internal/stages"
 	"bootui/internal/stages/step"
 )
 
@@ -47,7 +50,9 @@ func (a *app) status(ctx context.Context, reportPath string) error {
 	if a.settings.json() {
 		report.NewJSON(a.out).Status(snapshot)
 	} else {
-		report.Status(a.out, a.secrets.Clean(cfg.Name), snapshot)
+		var text strings.Builder
+		report.Status(&text, cfg.Name, snapshot)
+		fmt.Fprint(a.out, a.cleaner(cfg, cfg.Workspace())(text.String()))
 	}
 	if err := a.writeReport(reportPath, cfg, snapshot.Stages); err != nil {
 		return err
@@ -61,12 +66,13 @@ func (a *app) status(ctx context.Context, reportPath string) error {
 // check runs every stage's check, and returns the ended engine.
 func (a *app) check(ctx context.Context, cfg *config.Config) (e *engine.Engine, err error) {
 	defer captureStrays(io.Discard, a.secrets.Clean)()
-	session := a.newSession(&step.Env{}, cfg, func(id string) engine.State { return e.State(id) })
+	env := a.newEnv(cfg)
+	session := stages.NewReadOnlySession(env)
 	defer session.Close()
 	if a.interactive() {
 		session.SignIn(ctx, cfg, a.in, a.errOut)
 	}
-	if e, err = engine.New(session.Status(cfg), engine.Options{Clean: a.secrets.Clean}); err != nil {
+	if e, err = engine.New(session.Status(cfg), engine.Options{Clean: a.cleaner(cfg, env.Workspace)}); err != nil {
 		return nil, err
 	}
 	e.Run(ctx)

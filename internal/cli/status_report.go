@@ -40,7 +40,11 @@ func (a *app) writeReport(path string, cfg *config.Config, stages []engine.Stage
 		if document, err := os.ReadFile(file); err == nil {
 			help.Config = report.MaskConfig(document)
 		}
-		help.Log = workspace.Open(filepath.Dir(file)).LastLog(reportLogLines)
+		dir := workspace.Open(filepath.Dir(file))
+		if cfg != nil {
+			dir = cfg.Workspace()
+		}
+		help.Log = dir.LastLog(reportLogLines)
 	}
 	text := safetext.MaskLikely(a.secrets.Clean(help.Markdown()))
 	if err := workspace.WriteFile(path, []byte(text), 0o600); err != nil {

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,6 +13,7 @@ import (
 	"bootui/internal/report"
 	"bootui/internal/safetext"
 	"bootui/internal/stages"
+	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 	"bootui/internal/workspace"
 )
@@ -69,27 +68,14 @@ func (f *upFlags) register(flags *pflag.FlagSet) {
 func (a *app) up(ctx context.Context, f upFlags) error {
 	return a.execute(ctx, job{
 		name:     "up",
-		env:      step.Env{Yes: f.yes, AllowReboot: f.allowReboot, AssumeEmpty: f.assumeEmpty},
 		parallel: int(f.parallel),
 		verbose:  f.verbose,
 		graph: func(s *stages.Session, cfg *config.Config) ([]engine.Stage, error) {
-			if err := checkAssumedEmpty(cfg, f.assumeEmpty); err != nil {
-				return nil, err
-			}
-			return s.Up(cfg, f.selection)
+			opts := machines.Options{Yes: f.yes, AllowReboot: f.allowReboot, AssumeEmpty: f.assumeEmpty}
+			return s.Up(cfg, stages.UpOptions{Options: opts, Selection: f.selection})
 		},
 		next: afterUp,
 	})
-}
-
-func checkAssumedEmpty(cfg *config.Config, names []string) error {
-	for _, name := range names {
-		isIt := func(n config.Node) bool { return n.Name == name && n.Role == config.ControlPlane }
-		if cfg.Talos == nil || !slices.ContainsFunc(cfg.Talos.Nodes, isIt) {
-			return errors.New("--assume-empty: the config has no control plane named " + name)
-		}
-	}
-	return nil
 }
 
 // afterUp says where the credentials are and what to type next.
@@ -127,4 +113,11 @@ func shortPath(path string) string {
 		}
 	}
 	return path
+}
+
+// suggest ends a summary with a command.
+func suggest(command string) func(*config.Config, *workspace.Dir, engine.Snapshot) []report.Note {
+	return func(*config.Config, *workspace.Dir, engine.Snapshot) []report.Note {
+		return []report.Note{{Label: "Next", Text: command}}
+	}
 }

@@ -31,10 +31,10 @@ func (a *app) refuseUsage(cmd *cobra.Command, args []string, err error) {
 		return
 	}
 	a.settings.output = "json"
-	switch cmd.Name() {
-	case "bootui", "up", "down", "reset", "status":
+	switch {
+	case cmd.Name() == "status", cmd.Flags().Lookup("verbose") != nil: // it runs a graph
 		_ = a.refuse(usageError{err})
-	case "plan":
+	case cmd.Name() == "plan":
 		_ = a.refusePlan(usageError{err})
 	}
 }

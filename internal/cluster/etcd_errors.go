@@ -79,3 +79,49 @@ func (e *QuorumError) Error() string {
 	}
 	return fmt.Sprintf("etcd would lose its quorum without %s, because it does not work on %s", e.Node, down)
 }
+
+// EtcdRestoringError says that a restore has begun and not ended, so no plain Bootstrap may be sent.
+type EtcdRestoringError struct {
+	Node NodeRef
+	// Service is the state of its etcd service.
+	Service string
+	// Failed means that Talos has tried the snapshot and given up.
+	Failed bool
+}
+
+func (e *EtcdRestoringError) Error() string {
+	if e.Failed {
+		return fmt.Sprintf("the restore of etcd on %s has failed (%s)", e.Node.Name, e.Service)
+	}
+	return fmt.Sprintf("a restore of etcd has begun on %s (%s)", e.Node.Name, e.Service)
+}
+
+// EtcdNotMemberError says that a control plane is out of etcd and will not join again by itself.
+type EtcdNotMemberError struct {
+	Node NodeRef
+	// Left means that it left, and deleted its data. Otherwise it was removed, and has kept it.
+	Left bool
+}
+
+func (e *EtcdNotMemberError) Error() string {
+	if e.Left {
+		return e.Node.Name + " has left etcd, and joins again only after a reboot"
+	}
+	return e.Node.Name + " was removed from etcd, and cannot join again while it has its old data"
+}
+
+// StrayMemberError says that etcd has a member which the config does not list and which does not work.
+type StrayMemberError struct{ Member NodeRef }
+
+func (e *StrayMemberError) Error() string {
+	return fmt.Sprintf("etcd has the member %s, which is not in the config and does not work", e.Member)
+}
+
+// SnapshotError says that etcd's data could not be saved, so nothing was wiped.
+type SnapshotError struct{ Err error }
+
+func (e *SnapshotError) Error() string {
+	return fmt.Sprintf("etcd's data is not saved (--no-snapshot goes on without it): %v", e.Err)
+}
+
+func (e *SnapshotError) Unwrap() error { return e.Err }

@@ -47,7 +47,7 @@ type Wait struct {
 	For string
 	// Interval is the pause between probes.
 	Interval time.Duration
-	// ProbeTimeout bounds one probe.
+	// ProbeTimeout ends a probe that has had no reply for this long.
 	ProbeTimeout time.Duration
 }
 
@@ -123,7 +123,7 @@ func Meanwhile(ctx context.Context, what string) (done func()) {
 }
 
 func (w Wait) probe(ctx context.Context, probe func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, w.ProbeTimeout)
+	ctx, cancel := WithStallTimeout(ctx, w.ProbeTimeout)
 	defer cancel()
 	return probe(ctx)
 }
@@ -154,3 +154,6 @@ func IsPermanent(err error) bool {
 type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
+
+// ErrNotChecked is the result of a probe that had nothing to look at. That is not the same as healthy.
+var ErrNotChecked = errors.New("not checked")

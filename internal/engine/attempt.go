@@ -41,7 +41,7 @@ func (e *Engine) start(runCtx context.Context, t *task) {
 		a.timer = time.AfterFunc(stage.Timeout, func() { cancel(fmt.Errorf("%w after %s", ErrTimeout, stage.Timeout)) })
 	}
 
-	t.attempt, t.err = a, nil
+	t.attempt, t.err, t.ranWith, t.released = a, nil, stage.Inputs, false
 	t.view.Attempt++
 	t.view.Started, t.view.Ended = time.Now(), time.Time{}
 	t.view.Ready, t.view.Total = 0, 0
@@ -77,7 +77,7 @@ func (a *attempt) end(outcome Outcome, err error, interrupted bool) {
 		t.view.Ended, t.view.Problem, t.view.Question = time.Now(), nil, nil
 		switch {
 		case err == nil:
-			t.view.Changed = outcome.Changed
+			t.view.Changed = t.view.Changed || outcome.Changed
 			e.move(t, Done, e.cleanLine(outcome.Message))
 		case interrupted:
 			e.move(t, Canceled, t.view.Message)
@@ -156,6 +156,13 @@ func (a *attempt) Suspect(p *Problem) {
 			return
 		}
 		e.move(t, Running, t.view.Message)
+	})
+}
+
+func (a *attempt) Release() {
+	a.report(func(e *Engine, t *task) {
+		t.released = true
+		signal(e.wake)
 	})
 }
 

@@ -27,6 +27,9 @@ func (e *Engine) Skip(id string) error {
 		if t.view.State != Failed {
 			return fmt.Errorf("%s is %s: only a failed stage can be skipped", id, t.view.State)
 		}
+		if t.stage.OnSkip != nil {
+			t.stage.OnSkip()
+		}
 		e.move(t, Skipped, "skipped by the operator")
 		return nil
 	})
@@ -57,7 +60,8 @@ func (e *Engine) Answer(id string, agree bool) error {
 }
 
 // Update replaces the graph, as after an edit of the config. A stage that keeps
-// its ID keeps its state, and its next attempt uses the new definition.
+// its ID keeps its state, and its next attempt uses the new definition. One that
+// is done, or ends so, runs again if its Inputs have changed.
 func (e *Engine) Update(stages []Stage) error {
 	order, err := sorted(stages)
 	if err != nil {

@@ -45,6 +45,13 @@ type task struct {
 	err     error
 	status  Event
 	log     boundedLog
+	// ranWith is the Inputs of the latest attempt.
+	ranWith string
+	// released is true once the latest attempt has called Release.
+	released bool
+	// unmet are the needs that it waits for, and stuck those among them that
+	// will not be met without the operator. review keeps them current.
+	unmet, stuck []string
 }
 
 // New checks the graph and returns an engine that is ready to Run.
@@ -88,16 +95,6 @@ func (e *Engine) Snapshot() Snapshot {
 	return s
 }
 
-// State returns the state of a stage, or "" if the graph has no such stage.
-func (e *Engine) State(id string) State {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if t, ok := e.byID[id]; ok {
-		return t.view.State
-	}
-	return ""
-}
-
 // Errors returns the errors of the stages that stand failed. They are raw: fit
 // for errors.Is, not for showing.
 func (e *Engine) Errors() []error {
@@ -135,11 +132,14 @@ func (e *Engine) advance(ctx context.Context) Result {
 // review brings the stages that have not started up to date with their needs.
 func (e *Engine) review() {
 	for _, t := range e.ordered {
+		if t.view.State == Done && t.ranWith != t.stage.Inputs {
+			t.view.State = Pending
+		}
+		t.unmet, t.stuck = e.unmetNeeds(t)
 		if t.view.State != Pending && t.view.State != Blocked {
 			continue
 		}
-		unmet, stuck := e.unmetNeeds(t)
-		switch {
+		switch unmet, stuck := t.unmet, t.stuck; {
 		case len(stuck) > 0:
 			if t.view.State != Blocked {
 				e.move(t, Blocked, "needs "+abridge(stuck))
@@ -155,15 +155,18 @@ func (e *Engine) review() {
 	e.wakeReaders()
 }
 
-// unmetNeeds returns the needs that have not settled, and those among them that
-// will not without the operator.
+// unmetNeeds returns the needs that t waits for, and those among them that will
+// not be met without the operator. A need that is done counts only while its own
+// needs are met, since one of those may be running again.
 func (e *Engine) unmetNeeds(t *task) (unmet, stuck []string) {
 	for _, id := range t.stage.Needs {
-		state := e.byID[id].view.State
-		if !state.Settled() {
+		need := e.byID[id]
+		state := need.view.State
+		out := state.Settled() || need.released && !t.stage.Strict
+		if !out || len(need.unmet) > 0 {
 			unmet = append(unmet, id)
 		}
-		if state == Failed || state == Blocked {
+		if !out && (state == Failed || state == Blocked) || len(need.stuck) > 0 {
 			stuck = append(stuck, id)
 		}
 	}
@@ -178,10 +181,7 @@ func (e *Engine) startReady(ctx context.Context) {
 		}
 	}
 	for _, t := range e.tasks {
-		if t.view.State != Pending {
-			continue
-		}
-		if unmet, _ := e.unmetNeeds(t); len(unmet) > 0 {
+		if t.view.State != Pending || len(t.unmet) > 0 {
 			continue
 		}
 		if t.stage.Limited {

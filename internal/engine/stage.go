@@ -26,7 +26,15 @@ type Stage struct {
 	// Omit says why the stage is left out of this run. Such a stage never
 	// runs, keeps the order of its neighbours and does not affect the result.
 	Omit string
-	Run  func(context.Context, Reporter) (Outcome, error)
+	// Inputs changes when what the stage works from changes. After an Update with
+	// other inputs, a stage that is done runs again.
+	Inputs string
+	// Strict stages wait even for the needs that have called Release.
+	Strict bool
+	// OnSkip, if set, is called when the operator skips the stage, before any
+	// dependent starts. It must not call the engine.
+	OnSkip func()
+	Run    func(context.Context, Reporter) (Outcome, error)
 }
 
 // Outcome is what a finished stage did.
@@ -48,6 +56,9 @@ type Reporter interface {
 	Count(ready, total int)
 	// Suspect shows an explanation on the running stage; nil withdraws it.
 	Suspect(*Problem)
+	// Release lets the stage's dependents start without it, however it ends. A
+	// failure still fails the run.
+	Release()
 	// Ask returns nil once the operator agrees, ErrDeclined if they do not,
 	// and ErrUnattended if there is nobody to ask.
 	Ask(context.Context, Question) error

@@ -10,6 +10,8 @@ import (
 
 	"bootui/internal/config"
 	"bootui/internal/stages/apps"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 )
 
@@ -34,10 +36,10 @@ type PlannedStage struct {
 func (s *Session) Plan(ctx context.Context, cfg *config.Config, opts apps.PlanOptions) Plan {
 	var previews []step.Preview
 	if cfg.Talos != nil {
-		previews = append(previews, s.fleet.Plan(ctx, cfg, opts.WithSecrets))
+		previews = append(previews, blueprint.Plan(ctx, cfg, s.env.Secrets, opts.WithSecrets))
 	}
 	plan, details := combine(cfg, append(previews, s.apps.Plan(ctx, cfg, opts)))
-	for _, st := range s.steps(cfg, func(string) bool { return false }) {
+	for _, st := range s.builder(cfg).up(machines.Options{}) {
 		plan.Stages = append(plan.Stages, PlannedStage{ID: st.ID, Needs: st.Needs, Details: details[st.ID]})
 	}
 	return plan
@@ -50,7 +52,7 @@ func (s *Session) Review(ctx context.Context, cfg *config.Config, faults config.
 	faulty := faultyApps(cfg, faults)
 	previews := []step.Preview{{Problems: []error{faults}}}
 	if cfg.Talos != nil && !faulty[config.Position{}] {
-		previews = append(previews, s.fleet.Plan(ctx, cfg, opts.WithSecrets))
+		previews = append(previews, blueprint.Plan(ctx, cfg, s.env.Secrets, opts.WithSecrets))
 	}
 	sound := *cfg
 	sound.Apps = slices.DeleteFunc(slices.Clone(cfg.Apps), func(app config.App) bool { return app.Kind() == "" })

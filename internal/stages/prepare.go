@@ -6,13 +6,15 @@ import (
 
 	"bootui/internal/config"
 	"bootui/internal/parallel"
+	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 )
 
 const prepareTimeout = 5 * time.Minute
 
 // prepare finds whatever can be found wrong without touching a machine.
-func (s *Session) prepare(cfg *config.Config, leftOut func(id string) bool) step.Step {
+func (b *builder) prepare() step.Step {
+	cfg := b.cfg
 	with := func(dryRun bool) step.Func {
 		return func(ctx context.Context, t *step.Task) (step.Outcome, error) {
 			for _, warning := range cfg.Warnings {
@@ -20,14 +22,14 @@ func (s *Session) prepare(cfg *config.Config, leftOut func(id string) bool) step
 			}
 			var madeSecrets bool
 			err := together(
-				func() error { return s.apps.Prepare(ctx, t, cfg, leftOut) },
+				func() error { return b.apps.Prepare(ctx, t, cfg) },
 				func() (err error) {
 					switch {
 					case cfg.Talos == nil:
 					case dryRun:
-						err = s.fleet.CheckPrepare(ctx, t, cfg)
+						_, err = machines.Open(ctx, t, b.fleet)
 					default:
-						madeSecrets, err = s.fleet.Prepare(ctx, t, cfg)
+						madeSecrets, err = machines.Prepare(ctx, t, b.fleet)
 					}
 					return err
 				},
@@ -42,17 +44,18 @@ func (s *Session) prepare(cfg *config.Config, leftOut func(id string) bool) step
 		}
 	}
 	st := prepareStep(cfg)
-	st.Apply, st.Check = with(false), with(true)
+	st.Apply, st.Check, st.Inputs = with(false), with(true), cfg.TalosDigest
 	return st
 }
 
-// openSecrets is all the preparation that taking a cluster apart needs: a
-// chart that can no longer be fetched must not stand in its way.
-func (s *Session) openSecrets(cfg *config.Config) step.Step {
+// open is the prepare stage of a command that deploys nothing: a chart that can
+// no longer be fetched must not stand in its way.
+func (b *builder) open() step.Step {
+	cfg := b.cfg
 	st := prepareStep(cfg)
 	st.Apply = func(ctx context.Context, t *step.Task) (step.Outcome, error) {
 		if cfg.Talos != nil {
-			if err := s.fleet.CheckPrepare(ctx, t, cfg); err != nil {
+			if _, err := machines.Open(ctx, t, b.fleet); err != nil {
 				return step.Outcome{}, err
 			}
 		}

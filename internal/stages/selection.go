@@ -26,13 +26,22 @@ type Selection struct {
 
 func (s Selection) skips(id string) bool { return matches(s.Skip, id) }
 
-func (s Selection) graph(steps []step.Step) ([]engine.Stage, error) {
-	if err := s.validate(steps); err != nil {
+// selected makes the graph of the chosen steps, and takes the others out of the scope.
+func (b *builder) selected(s Selection, all []step.Step) ([]engine.Stage, error) {
+	if err := s.validate(all); err != nil {
 		return nil, err
 	}
-	targets := slices.Concat(s.Until, s.Only)
-	if len(targets) > 0 {
-		steps = leadingTo(targets, steps)
+	steps := all
+	if targets := slices.Concat(s.Until, s.Only); len(targets) > 0 {
+		steps = leadingTo(targets, slices.Clone(all))
+	}
+	chosen := needsOf(steps)
+	for _, id := range append(ids(all), step.Storage) {
+		if _, ok := chosen[id]; s.skips(id) {
+			b.env.Scope.Skip(id)
+		} else if !ok {
+			b.env.Scope.SetAside(id)
+		}
 	}
 
 	// Installing a node takes secrets and a confirmation, which change no machine.
@@ -45,7 +54,7 @@ func (s Selection) graph(steps []step.Step) ([]engine.Stage, error) {
 		if len(s.Only) > 0 && !matches(s.Only, st.ID) && (!installs || st.ID != step.Prepare && st.ID != step.Survey) {
 			work = required(st)
 		}
-		stages[i] = st.Stage(work)
+		stages[i] = b.stage(st, work)
 		if s.skips(st.ID) {
 			stages[i].Omit = "left out by --skip"
 		}
@@ -65,7 +74,7 @@ func (s Selection) validate(steps []step.Step) error {
 		ids = append(ids, st.ID)
 	}
 	for _, pattern := range slices.Concat(s.Skip, s.Until, s.Only) {
-		if slices.ContainsFunc(ids, func(id string) bool { return matches([]string{pattern}, id) }) {
+		if pattern == step.Storage && s.skips(pattern) || slices.ContainsFunc(ids, func(id string) bool { return matches([]string{pattern}, id) }) {
 			continue
 		}
 		if i := slices.IndexFunc(ids, func(id string) bool { return path.Base(id) == pattern }); i >= 0 {
@@ -89,11 +98,11 @@ func leadingTo(targets []string, steps []step.Step) []step.Step {
 	return slices.DeleteFunc(steps, func(st step.Step) bool { return !keep[st.ID] })
 }
 
-// required checks a step, and fails if it has work to do.
+// required checks a step, and fails if it has work to do that its dependents need.
 func required(st step.Step) step.Func {
 	return func(ctx context.Context, t *step.Task) (step.Outcome, error) {
 		outcome, err := st.Check(ctx, t)
-		if err == nil && outcome.Changed {
+		if err == nil && outcome.Changed && !t.Released() {
 			err = fmt.Errorf("--only leaves %s as it is, but it has work to do: %s", st.ID, outcome.Message)
 		}
 		return outcome, err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"bootui/internal/engine"
+	"bootui/internal/safetext"
 	"bootui/internal/stages/step"
 )
 
@@ -22,6 +23,10 @@ func world(checks map[string]step.Func) []step.Step {
 		steps = append(steps, st)
 	}
 	return steps
+}
+
+func testBuilder() *builder {
+	return &builder{Session: &Session{env: &step.Env{Secrets: &safetext.Redactor{}}}}
 }
 
 func says(message string, changed bool) step.Func {
@@ -66,7 +71,7 @@ func TestSelection(t *testing.T) {
 			"prepare:checked survey:checked node/a:checked api:checked app/x:failed app/y:blocked",
 		},
 	} {
-		stages, err := c.selection.graph(world(c.checks))
+		stages, err := testBuilder().selected(c.selection, world(c.checks))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,10 +81,14 @@ func TestSelection(t *testing.T) {
 	}
 }
 
-func TestStatusBlamesNothingThatCannotExistYet(t *testing.T) {
-	got := runAll(t, checking(world(map[string]step.Func{"node/a": says("would install", true), "node/b": breaks, "app/x": breaks})))
-	want := "prepare:checked survey:checked node/a:would install node/b:failed api:checked app/x:cannot be checked until node/a is done app/y:checked"
-	if got != want {
-		t.Errorf(" got %s\nwant %s", got, want)
+func TestStatusBlamesOnlyWhatExists(t *testing.T) {
+	absent := func(context.Context, *step.Task) (step.Outcome, error) { return step.Absent("would install") }
+	for want, checks := range map[string]map[string]step.Func{
+		"node/a:would install node/b:failed api:checked app/x:cannot be checked until node/a is done app/y:checked": {"node/a": absent, "node/b": breaks, "app/x": breaks},
+		"node/a:would change node/b:checked api:checked app/x:failed app/y:blocked":                                 {"node/a": says("would change", true), "app/x": breaks},
+	} {
+		if got := runAll(t, testBuilder().checking(world(checks))); got != "prepare:checked survey:checked "+want {
+			t.Errorf(" got %s\nwant %s", got, want)
+		}
 	}
 }

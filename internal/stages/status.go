@@ -2,47 +2,75 @@ package stages
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
+	"bootui/internal/cluster"
+	"bootui/internal/config"
 	"bootui/internal/engine"
+	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 )
 
-// checkTimeout bounds a check, which looks once and waits for nothing.
+// checkTimeout is how long a check, which probes once and waits for nothing, may go without a reply.
 const checkTimeout = 30 * time.Second
 
-// checking makes stages that only check. A check that fails behind a need with
-// work to do is not a problem: there is nothing to look at yet.
-func checking(steps []step.Step) []engine.Stage {
+// Status is the graph of Up, only checking.
+func (s *Session) Status(cfg *config.Config) []engine.Stage {
+	b := s.builder(cfg)
+	return b.checking(b.up(machines.Options{}))
+}
+
+// checking makes stages that only check. A check that fails because what it
+// stands on does not exist yet is not a problem. Any other failure is.
+func (b *builder) checking(steps []step.Step) []engine.Stage {
 	var (
 		mu sync.Mutex
-		// awaits is the nearest stage with work to do, at or before each stage.
+		// awaits is the nearest absent stage at or before each stage.
 		awaits = map[string]string{}
 	)
 	stages := make([]engine.Stage, len(steps))
 	for i, st := range steps {
-		if st.ID != step.Prepare { // which may download
-			st.Timeout = checkTimeout
+		foundations := st.Needs
+		if st.Final { // it judges whatever exists
+			foundations = []string{step.API}
 		}
-		stages[i] = st.Stage(func(ctx context.Context, t *step.Task) (step.Outcome, error) {
-			outcome, err := st.Check(ctx, t)
+		stages[i] = b.stage(st, func(ctx context.Context, t *step.Task) (step.Outcome, error) {
+			outcome, err := checkOnce(ctx, t, st)
 
 			mu.Lock()
 			defer mu.Unlock()
-			for _, need := range st.Needs {
-				if awaits[need] != "" {
-					awaits[st.ID] = awaits[need]
+			for _, id := range foundations {
+				if awaits[id] != "" {
+					awaits[st.ID] = awaits[id]
 				}
 			}
-			switch {
-			case err != nil && awaits[st.ID] != "":
-				return step.Changed("cannot be checked until %s is done", awaits[st.ID])
-			case outcome.Changed:
+			if err != nil && awaits[st.ID] != "" {
+				outcome, err = step.Absent("cannot be checked until %s is done", awaits[st.ID])
+			} else if outcome.Absent {
 				awaits[st.ID] = st.ID
+			}
+			if outcome.Absent {
+				b.env.Scope.SetAside(st.ID)
 			}
 			return outcome, err
 		})
+		stages[i].Strict = false
 	}
 	return stages
+}
+
+func checkOnce(ctx context.Context, t *step.Task, st step.Step) (step.Outcome, error) {
+	if st.ID == step.Prepare { // it downloads and renders, which no reply shows
+		return st.Check(ctx, t)
+	}
+	ctx, cancel := cluster.WithStallTimeout(ctx, checkTimeout)
+	defer cancel()
+	outcome, err := st.Check(ctx, t)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("%w after %s with no reply: %w", engine.ErrTimeout, checkTimeout, err)
+	}
+	return outcome, err
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -16,35 +17,58 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// Stamp is the layout of a time in a file's name.
+const Stamp = "20060102-150405"
+
 // ErrLocked means that another bootui is working in the folder.
 var ErrLocked = errors.New("another bootui run is using this folder")
 
-// Dir is the folder that holds a config.
+// Dir is one cluster's share of the folder that holds its config.
 type Dir struct {
-	root     string
+	root string
+	// name is empty for the cluster whose files have the plain names.
+	name     string
 	ignoring sync.Mutex
 }
 
 // Open returns the workspace at root. It touches nothing on disk.
 func Open(root string) *Dir { return &Dir{root: root} }
 
+// OpenNamed is Open for a further cluster in the folder. Its credentials are
+// NAME.kubeconfig and NAME.talosconfig, and its state is in .bootui/clusters/NAME/.
+func OpenNamed(root, name string) *Dir { return &Dir{root: root, name: name} }
+
 // Kubeconfig is the path of the cluster's kubeconfig.
-func (d *Dir) Kubeconfig() string { return filepath.Join(d.root, "kubeconfig") }
+func (d *Dir) Kubeconfig() string { return d.credential("kubeconfig") }
 
 // Talosconfig is the path of the cluster's talosconfig.
-func (d *Dir) Talosconfig() string { return filepath.Join(d.root, "talosconfig") }
+func (d *Dir) Talosconfig() string { return d.credential("talosconfig") }
 
-// State is a path under .bootui/.
+func (d *Dir) credential(kind string) string {
+	if d.name != "" {
+		kind = d.name + "." + kind
+	}
+	return filepath.Join(d.root, kind)
+}
+
+// State is a path in the cluster's part of .bootui/.
 func (d *Dir) State(elem ...string) string {
+	if d.name != "" {
+		elem = append([]string{"clusters", d.name}, elem...)
+	}
+	return d.shared(elem...)
+}
+
+func (d *Dir) shared(elem ...string) string {
 	return filepath.Join(append([]string{d.root, ".bootui"}, elem...)...)
 }
 
-// Lock keeps other runs out until unlock is called or the process dies.
+// Lock keeps other runs out of the whole folder until unlock is called or the process dies.
 func (d *Dir) Lock() (unlock func(), err error) {
 	if err := d.makeState(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(d.State("lock"))
+	lock := flock.New(d.shared("lock"))
 	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
@@ -86,12 +110,20 @@ func (d *Dir) KeepOutOfGit(path string) error {
 	return WriteFile(file, updated, 0o644)
 }
 
+// Protect keeps an unencrypted credential that exists already private and out of git.
+func (d *Dir) Protect(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		_ = os.Chmod(path, 0o600) // it may be another user's, or a read-only mount
+	}
+	return d.KeepOutOfGit(path)
+}
+
 // makeState creates .bootui/, which hides itself from git.
 func (d *Dir) makeState() error {
-	if Exists(d.State(".gitignore")) {
+	if Exists(d.shared(".gitignore")) {
 		return nil
 	}
-	return WriteFile(d.State(".gitignore"), []byte("*\n"), 0o644)
+	return WriteFile(d.shared(".gitignore"), []byte("*\n"), 0o644)
 }
 
 // sweep removes the unfinished files of a run that was killed.

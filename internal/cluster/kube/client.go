@@ -40,6 +40,11 @@ type Options struct {
 	// ServerName is the name that the server's certificate must have, if it is
 	// not the URL's host.
 	ServerName string
+	// Fallbacks are HOST:PORT addresses of the same cluster's API servers, for
+	// when the URL's own does not answer. CheckEndpoint never uses them.
+	Fallbacks []string
+	// BeforeWrite, if set, may hold back or refuse each request that changes something.
+	BeforeWrite func(context.Context) error
 	// Dir is the folder that the kubeconfig's relative paths start from.
 	Dir string
 	// Log hears each of the server's warnings once.
@@ -100,7 +105,7 @@ func (c *Client) connect(opts Options) (err error) {
 	if c.plugin != nil {
 		c.tls.GetClientCertificate = c.plugin.certificate
 	}
-	c.pool = c.newPool((&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext)
+	c.pool = c.newPool(dialWithFallbacks(net.JoinHostPort(c.server.Hostname(), c.port()), opts.Fallbacks))
 	authenticated, err := c.authenticated(c.pool)
 	if err != nil {
 		return err
@@ -111,7 +116,7 @@ func (c *Client) connect(opts Options) (err error) {
 	c.config = &rest.Config{
 		Host:           c.server.String(),
 		UserAgent:      fieldManager,
-		Transport:      &patientTransport{next: authenticated, readyz: c.server.JoinPath("readyz").String(), open: open},
+		Transport:      &patientTransport{next: authenticated, readyz: c.server.JoinPath("readyz").String(), open: open, beforeWrite: opts.BeforeWrite},
 		QPS:            -1,
 		WarningHandler: &warnings{log: opts.Log},
 	}
@@ -179,6 +184,9 @@ func (c *Client) Discovery() discovery.CachedDiscoveryInterface { return c.mappe
 
 // Mapper asks the server again before it says that a kind does not exist.
 func (c *Client) Mapper() meta.ResettableRESTMapper { return c.mapper }
+
+// Serving returns nil if an API server is ready now, at the URL or at a fallback.
+func (c *Client) Serving(ctx context.Context) error { return c.readyz(Impatient(ctx)) }
 
 // Version is the server's version, such as "v1.35.2".
 func (c *Client) Version(ctx context.Context) (string, error) {

@@ -3,12 +3,19 @@ package kube
 import (
 	"context"
 	"net"
+	"sync/atomic"
 	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"bootui/internal/parallel"
 )
 
 const (
-	knockTimeout = 2 * time.Second
+	knockTimeout = 2500 * time.Millisecond
 	knockEvery   = 300 * time.Millisecond
+	// headStart is how long the server's own address has to answer before the fallbacks are tried too.
+	headStart = time.Second
 )
 
 // knock opens a connection that lasts until ctx ends. An address that nobody
@@ -36,6 +43,41 @@ func knock(ctx context.Context, network, address string) (net.Conn, error) {
 			return r.conn, r.err
 		case <-time.After(knockEvery):
 		}
+	}
+}
+
+// dialWithFallbacks dials the server, and the fallbacks as well if the server
+// refuses or is slow. Any other address, such as a proxy's, is dialled as it is.
+func dialWithFallbacks(server string, fallbacks []string) utilnet.DialFunc {
+	dialer := &net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if address != server || len(fallbacks) == 0 {
+			return dialer.DialContext(ctx, network, address)
+		}
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		serverTurn, endTurn := context.WithTimeout(ctx, headStart)
+		defer endTurn()
+		var winner atomic.Pointer[net.Conn]
+		errs := parallel.Each(0, append([]string{server}, fallbacks...), func(target string) error {
+			if target != server {
+				<-serverTurn.Done()
+			}
+			conn, err := dialer.DialContext(ctx, network, target)
+			switch {
+			case err != nil:
+				endTurn()
+			case winner.CompareAndSwap(nil, &conn):
+				stop()
+			default:
+				_ = conn.Close()
+			}
+			return err
+		})
+		if conn := winner.Load(); conn != nil {
+			return *conn, nil
+		}
+		return nil, errs[0]
 	}
 }
 

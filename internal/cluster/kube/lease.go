@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -21,16 +22,21 @@ const (
 	// leaseSeconds is how long a lease must be seen unrenewed before it is taken.
 	leaseSeconds = 10
 	renewEvery   = 2 * time.Second
-	nonceMark    = " #"
+	// trustFor is how long after a renewal began the lease is certainly still ours.
+	trustFor   = (leaseSeconds - 2) * time.Second
+	nonceMark  = " #"
+	leasesPath = "/namespaces/kube-system/leases"
 )
 
-// Lease is the right to change a cluster's apps, which one run holds at a time.
+// Lease is the right to change a cluster's apps or take down its nodes, which one run holds at a time.
 type Lease struct {
 	leases   coordination.LeaseInterface
 	identity string
 	held     context.Context
 	end      context.CancelCauseFunc
 	ended    chan struct{}
+	// last is the object as this run wrote it last.
+	last atomic.Pointer[coordinationv1.Lease]
 }
 
 // Lock waits for the cluster's lease and keeps it until Release. Meanwhile the
@@ -87,10 +93,11 @@ func (l *Lease) take(ctx context.Context, lease *coordinationv1.Lease) (err erro
 		HolderIdentity: &l.identity, LeaseDurationSeconds: new(int32(leaseSeconds)), AcquireTime: &now, RenewTime: &now,
 	}
 	if lease.ResourceVersion == "" {
-		_, err = l.leases.Create(ctx, lease, metav1.CreateOptions{})
+		lease, err = l.leases.Create(ctx, lease, metav1.CreateOptions{})
 	} else {
-		_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
+		lease, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
 	}
+	l.last.Store(lease)
 	if err == nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
 		return err
 	}
@@ -98,7 +105,7 @@ func (l *Lease) take(ctx context.Context, lease *coordinationv1.Lease) (err erro
 }
 
 // keep renews the lease until it is released or found in other hands. An API
-// server that is away does not end it, since nobody can take it meanwhile.
+// server that is away does not end it, but Confirm then holds back the work.
 func (l *Lease) keep() {
 	defer close(l.ended)
 	for {
@@ -116,13 +123,39 @@ func (l *Lease) keep() {
 func (l *Lease) renew() error {
 	ctx, cancel := context.WithTimeout(l.held, leaseSeconds*time.Second/2)
 	defer cancel()
-	current, err := l.mine(ctx)
+	err := l.extend(ctx, l.last.Load().DeepCopy())
+	if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		return err
+	}
+	current, err := l.mine(ctx) // the reply to the last renewal may have been lost
 	if err != nil {
 		return err
 	}
-	current.Spec.RenewTime = new(metav1.NowMicro())
-	_, err = l.leases.Update(ctx, current, metav1.UpdateOptions{})
+	return l.extend(ctx, current)
+}
+
+func (l *Lease) extend(ctx context.Context, lease *coordinationv1.Lease) error {
+	lease.Spec.RenewTime = new(metav1.NowMicro())
+	renewed, err := l.leases.Update(ctx, lease, metav1.UpdateOptions{})
+	if err == nil {
+		l.last.Store(renewed)
+	}
 	return err
+}
+
+// Confirm returns nil if no other run can hold the lease now. A workstation that
+// was suspended or cut off cannot know that, so Confirm waits for the next renewal.
+func (l *Lease) Confirm(ctx context.Context) error {
+	return cluster.Wait{For: "the cluster's lease to be renewed"}.Until(ctx, cluster.Quiet{}, func(context.Context) error {
+		if l.Lost() {
+			return cluster.Permanent(context.Cause(l.held))
+		}
+		// The object's time has no monotonic reading, which would stand still during a suspend.
+		if age := time.Since(l.last.Load().Spec.RenewTime.Time); age > trustFor {
+			return fmt.Errorf("it was last renewed %s ago", age.Round(time.Second))
+		}
+		return nil
+	})
 }
 
 // mine reads the lease, which must still be this run's.
@@ -159,7 +192,7 @@ func (l *Lease) Guard(ctx context.Context) (context.Context, context.CancelFunc)
 func (l *Lease) Release() {
 	l.end(nil)
 	<-l.ended
-	ctx, cancel := context.WithTimeout(Impatient(context.Background()), renewEvery)
+	ctx, cancel := cluster.WithStallTimeout(Impatient(context.Background()), renewEvery)
 	defer cancel()
 	if current, err := l.mine(ctx); err == nil {
 		_ = l.leases.Delete(ctx, leaseName, *metav1.NewRVDeletionPrecondition(current.ResourceVersion))

@@ -38,15 +38,22 @@ type patientTransport struct {
 	next   http.RoundTripper
 	readyz string
 	open   context.Context // ends when the client is closed
+	// beforeWrite may be nil.
+	beforeWrite func(context.Context) error
 }
 
 func (t *patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if connection, ok := req.Context().Value(connectionKey{}).(http.RoundTripper); ok {
-		return connection.RoundTrip(req)
+		return send(connection, req)
 	}
 	deadline := time.Now().Add(patience)
 	for {
-		resp, err := t.next.RoundTrip(req)
+		if t.beforeWrite != nil && req.Method != http.MethodGet && !strings.Contains(req.URL.Path, leasesPath) {
+			if err := t.beforeWrite(req.Context()); err != nil {
+				return nil, err
+			}
+		}
+		resp, err := send(t.next, req)
 		if !t.missedServer(req, resp, err) || !t.awaitServer(req.Context(), deadline) {
 			return resp, err
 		}
@@ -60,6 +67,30 @@ func (t *patientTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 			}
 		}
 	}
+}
+
+// send makes one request, and restarts the caller's stall timeout as the reply
+// arrives. A watch does not: its timeout is how long it is trusted.
+func send(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
+	resp, err := transport.RoundTrip(req)
+	if err == nil && !req.URL.Query().Has("watch") {
+		cluster.Replied(req.Context())
+		resp.Body = replyBody{resp.Body, req.Context()}
+	}
+	return resp, err
+}
+
+type replyBody struct {
+	io.ReadCloser
+	ctx context.Context
+}
+
+func (b replyBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if n > 0 {
+		cluster.Replied(b.ctx)
+	}
+	return n, err
 }
 
 // missedServer reports whether a request met no server, or one that is still

@@ -91,10 +91,10 @@ func (c *Conn) Config(ctx context.Context) (*Config, error) {
 	return ReadConfig(spec.GetYamlMarshalled())
 }
 
-// Rehearse has the machine validate a config, and reports whether applying it
+// DryRun has the machine validate a config, and reports whether applying it
 // to a configured machine would reboot it. It asks in "try" mode, because any
 // other dry run cancels the rollback of a config that someone is trying.
-func (c *Conn) Rehearse(ctx context.Context, config *Config) (reboots bool, err error) {
+func (c *Conn) DryRun(ctx context.Context, config *Config) (reboots bool, err error) {
 	mode := machineapi.ApplyConfigurationRequest_TRY
 	if c.State == cluster.Maintenance {
 		mode = machineapi.ApplyConfigurationRequest_AUTO
@@ -191,6 +191,17 @@ func (c *Conn) Reset(ctx context.Context, graceful bool) error {
 		request.SystemPartitionsToWipe = append(request.SystemPartitionsToWipe, &machineapi.ResetPartitionSpec{Label: label, Wipe: true})
 	}
 	_, err := c.machine.Reset(ctx, request)
+	return refusal(err)
+}
+
+// Reboot stops the machine's pods and services in order, and reboots it. It does not drain the node.
+func (c *Conn) Reboot(ctx context.Context) error {
+	_, err := c.machine.Reboot(ctx, &machineapi.RebootRequest{})
+	return refusal(err)
+}
+
+// refusal marks the error of a call as permanent, unless the node may have accepted the call.
+func refusal(err error) error {
 	if code := status.Code(err); code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.Canceled {
 		return err // only the reply may have been lost
 	}

@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	dialTimeout      = 2 * time.Second
-	handshakeTimeout = 5 * time.Second
+	dialTimeout      = 2500 * time.Millisecond
+	handshakeTimeout = 8 * time.Second
 )
 
 var errConnectionLost = errors.New("the node closed the connection")
@@ -37,6 +37,8 @@ var errConnectionLost = errors.New("the node closed the connection")
 type Conn struct {
 	Address string
 	State   cluster.MachineState
+	// RoundTrip is how long the TLS handshake took, as a measure of the link.
+	RoundTrip time.Duration
 
 	leaf      *x509.Certificate
 	tls       *tls.Conn
@@ -54,15 +56,19 @@ func Dial(ctx context.Context, address string, ours *Credentials) (*Conn, error)
 	if err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	if err := c.handshake(ctx, raw, ours); err != nil {
 		_ = raw.Close()
 		return nil, err
 	}
+	c.RoundTrip = time.Since(began)
+	cluster.Replied(ctx)
 
 	var used atomic.Bool
 	c.grpc, err = grpc.NewClient("passthrough:///"+withPort(address),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), // the connection is TLS already
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(constants.GRPCMaxMessageSize)),
+		grpc.WithStatsHandler(replies{}),
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
 			if used.Swap(true) {
 				return nil, errConnectionLost

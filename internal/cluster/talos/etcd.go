@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +19,9 @@ import (
 )
 
 // These are short because the list of members hangs while etcd has no leader.
+// The link's round trip is added to them.
 const (
-	memberListTimeout    = 3 * time.Second
+	memberListTimeout    = 8 * time.Second
 	secondOpinionTimeout = time.Second
 )
 
@@ -42,7 +46,9 @@ type Member struct {
 	ID uint64
 	// Hostname is empty until the member has started.
 	Hostname string
-	Learner  bool
+	// Host is the address at which the other members reach it.
+	Host    string
+	Learner bool
 }
 
 // Etcd is what one control plane knows of etcd. If it has no data and is not
@@ -50,7 +56,10 @@ type Member struct {
 type Etcd struct {
 	Service Service
 	HasData bool
-	Empty   bool
+	// Blank means that /var is mounted and has no data. Empty adds that etcd is idle, and so can be bootstrapped.
+	Blank, Empty bool
+	// Restoring means that the node has no data yet, but was sent a snapshot to restore.
+	Restoring bool
 	// Members are as this node sees them, and nil unless its etcd works.
 	Members []Member
 }
@@ -58,7 +67,7 @@ type Etcd struct {
 // Etcd looks at the node's own etcd. Only the data folder tells a new node from
 // a member that is starting, and only while /var is known to be mounted.
 func (c *Conn) Etcd(ctx context.Context) (Etcd, error) {
-	e, idleBefore, err := c.etcdService(ctx)
+	e, mountedBefore, err := c.etcdService(ctx)
 	if err != nil {
 		return e, err
 	}
@@ -72,20 +81,29 @@ func (c *Conn) Etcd(ctx context.Context) (Etcd, error) {
 		}
 		return e, err
 	}
+	// Talos deletes the upload once the data is there, so the upload is looked for first.
+	upload, err := c.exists(ctx, constants.EtcdRecoverySnapshotPath)
+	if err != nil {
+		return e, err
+	}
 	entries, err := c.list(ctx, constants.EtcdDataPath)
 	if e.HasData = len(entries) > 0; e.HasData || err != nil {
 		return e, err
 	}
-	e, idleAfter, err := c.etcdService(ctx)
-	e.Empty = err == nil && idleBefore && idleAfter
+	idleBefore := e.Service.idle()
+	e, mountedAfter, err := c.etcdService(ctx)
+	e.Restoring, e.Blank = upload, err == nil && mountedBefore && mountedAfter
+	e.Empty = e.Blank && idleBefore && e.Service.idle() && !upload
 	return e, err
 }
 
-// etcdService also reports whether etcd is waiting to be bootstrapped or to join.
-func (c *Conn) etcdService(ctx context.Context) (e Etcd, idle bool, err error) {
+// idle reports whether etcd is waiting to be bootstrapped or to join.
+func (s Service) idle() bool { return s.State == "Preparing" || s.State == "Failed" }
+
+// etcdService also reports whether /var is mounted.
+func (c *Conn) etcdService(ctx context.Context) (e Etcd, mounted bool, err error) {
 	services, err := c.services(ctx)
 	e.Service = Service{Name: "etcd", State: "Absent", Event: "not started yet"}
-	mounted := false
 	for _, s := range services {
 		switch s.Name {
 		case "etcd":
@@ -94,7 +112,7 @@ func (c *Conn) etcdService(ctx context.Context) (e Etcd, idle bool, err error) {
 			mounted = s.State == "Running"
 		}
 	}
-	return e, mounted && (e.Service.State == "Preparing" || e.Service.State == "Failed"), err
+	return e, mounted, err
 }
 
 func (c *Conn) services(ctx context.Context) ([]Service, error) {
@@ -112,6 +130,11 @@ func (c *Conn) services(ctx context.Context) ([]Service, error) {
 		services = append(services, s)
 	}
 	return services, nil
+}
+
+func (c *Conn) exists(ctx context.Context, file string) (bool, error) {
+	names, err := c.list(ctx, path.Dir(file))
+	return slices.Contains(names, path.Base(file)), err
 }
 
 // list returns the names in a folder. One that does not exist has none.
@@ -135,7 +158,7 @@ func (c *Conn) list(ctx context.Context, folder string) ([]string, error) {
 }
 
 func (c *Conn) members(ctx context.Context, timeout time.Duration) ([]Member, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout+2*c.RoundTrip)
 	defer cancel()
 	reply, err := c.machine.EtcdMemberList(ctx, &machineapi.EtcdMemberListRequest{QueryLocal: true})
 	if err != nil {
@@ -143,7 +166,13 @@ func (c *Conn) members(ctx context.Context, timeout time.Duration) ([]Member, er
 	}
 	var members []Member
 	for _, m := range first(reply.GetMessages()).GetMembers() {
-		members = append(members, Member{ID: m.GetId(), Hostname: m.GetHostname(), Learner: m.GetIsLearner()})
+		member := Member{ID: m.GetId(), Hostname: m.GetHostname(), Learner: m.GetIsLearner()}
+		for _, peer := range m.GetPeerUrls() {
+			if target, err := url.Parse(peer); err == nil && member.Host == "" {
+				member.Host = target.Hostname()
+			}
+		}
+		members = append(members, member)
 	}
 	return members, nil
 }
@@ -162,8 +191,11 @@ func (c *Conn) Bootstrap(ctx context.Context) error {
 	}
 }
 
-// RemoveMember drops a member that did not leave by itself.
+// RemoveMember drops a member that did not leave by itself. One that is gone already is no error.
 func (c *Conn) RemoveMember(ctx context.Context, id uint64) error {
 	_, err := c.machine.EtcdRemoveMemberByID(ctx, &machineapi.EtcdRemoveMemberByIDRequest{MemberId: id})
+	if status.Code(err) == codes.NotFound {
+		return nil
+	}
 	return err
 }

@@ -1,6 +1,7 @@
 package talos
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -9,13 +10,17 @@ import (
 	"slices"
 	"time"
 
+	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	clusterres "github.com/siderolabs/talos/pkg/machinery/resources/cluster"
+	"github.com/siderolabs/talos/pkg/machinery/resources/hardware"
+
+	"bootui/internal/cluster"
 )
 
-// lanTimeout is how long an address on the nodes' own network gets to accept a
-// connection. Before bootstrap a VIP is silent, so every first run waits this long.
+// lanTimeout is how much longer than the nodes an address on their own network gets to
+// accept a connection. Before bootstrap a VIP is silent, so every first run waits this long.
 const lanTimeout = 200 * time.Millisecond
 
 // HasJoined reports whether the node's kubelet was ever admitted to a cluster.
@@ -47,7 +52,8 @@ func (c *Conn) Peers(ctx context.Context) ([]Peer, error) {
 }
 
 // Serves reports whether a Kubernetes API of this cluster answers at endpoint.
-func (s *Secrets) Serves(ctx context.Context, endpoint string) bool {
+// roundTrip is that of a connection to one of its nodes.
+func (s *Secrets) Serves(ctx context.Context, endpoint string, roundTrip time.Duration) bool {
 	target, err := url.Parse(endpoint)
 	if err != nil {
 		return false
@@ -57,16 +63,34 @@ func (s *Secrets) Serves(ctx context.Context, endpoint string) bool {
 		return false
 	}
 	dialer := net.Dialer{Timeout: dialTimeout}
-	if net.ParseIP(target.Hostname()).IsPrivate() {
-		dialer.Timeout = lanTimeout
+	if ip := net.ParseIP(target.Hostname()); ip.IsPrivate() || ip.IsLoopback() {
+		dialer.Timeout = lanTimeout + 3*roundTrip
 	}
 	raw, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), "443")))
 	if err != nil {
 		return false
 	}
 	defer raw.Close()
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	conn := tls.Client(raw, &tls.Config{InsecureSkipVerify: true, ServerName: target.Hostname()}) //nolint:gosec // only its certificate is wanted
 	return conn.HandshakeContext(ctx) == nil && conn.ConnectionState().PeerCertificates[0].CheckSignatureFrom(ca) == nil
+}
+
+// Issued returns the cluster's name and endpoints in a talosconfig, if it was made from these secrets.
+func (s *Secrets) Issued(talosconfig []byte) (name string, endpoints []string, ok bool) {
+	file, err := clientconfig.FromBytes(talosconfig)
+	if err != nil || file.Contexts[file.Context] == nil {
+		return "", nil, false
+	}
+	current := file.Contexts[file.Context]
+	return file.Context, current.Endpoints, bytes.Contains(unbase64(current.CA), bytes.TrimSpace(s.bundle.Certs.OS.Crt))
+}
+
+// Identity is cluster.Machine's, for a fraction of what Describe reads.
+func (c *Conn) Identity(ctx context.Context) (string, error) {
+	r := &reader{conn: c}
+	m := cluster.Machine{Links: r.links(ctx)}
+	each(ctx, r, func(s *hardware.SystemInformation) { m.UUID = s.TypedSpec().UUID })
+	return m.Identity(), r.err
 }

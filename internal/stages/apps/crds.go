@@ -9,6 +9,7 @@ import (
 
 	"bootui/internal/cluster/helm"
 	"bootui/internal/cluster/kube"
+	"bootui/internal/stages/step"
 )
 
 // adaptive is a kind whose objects depend on which APIs the cluster has.
@@ -76,7 +77,7 @@ func (u *unit) resolve(ctx context.Context) (resolution, error) {
 	return r, err
 }
 
-func (u *unit) leftOut() bool { return u.batch.set.isLeftOut(u.app.Name) }
+func (u *unit) leftOut() bool { return !u.batch.set.env.Scope.Has(step.AppID(u.app.Name)) }
 
 // supply returns what the other apps define, those that run before u first. An
 // app that cannot be rendered defines nothing; its own stage says why.

@@ -42,12 +42,7 @@ func (s *Set) DownSteps(cfg *config.Config, opts DownOptions) ([]step.Step, erro
 	for _, name := range names {
 		removal := s.step(units[name].app, []string{steps[len(steps)-1].ID})
 		removal.Apply = s.attempt(units[name], func(ctx context.Context, u *unit, t *target) (step.Outcome, error) {
-			ctx, done, err := s.exclusively(ctx, u, t)
-			if err != nil {
-				return step.Outcome{}, err
-			}
-			defer done()
-			return u.kind.remove(ctx, t, opts)
+			return s.exclusively(ctx, t, func(ctx context.Context) (step.Outcome, error) { return u.kind.remove(ctx, t, opts) })
 		})
 		steps = append(steps, removal)
 	}
@@ -78,7 +73,7 @@ func (s *Set) confirmDown(ctx context.Context, t *step.Task, b *batch, names []s
 	}
 	err = t.Confirm(ctx, step.Consent{
 		Question: fmt.Sprintf("Remove %s from %s?", step.Plural(len(names), "app"), b.cfg.Name),
-		Details:  append(details, crds, volumes), Flag: "--yes", Given: s.env.Yes,
+		Details:  append(details, crds, volumes), Flag: "--yes", Given: opts.Yes,
 	})
 	if err != nil {
 		return step.Outcome{}, err

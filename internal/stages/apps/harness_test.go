@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
 	"bootui/internal/config"
 	"bootui/internal/engine"
@@ -40,13 +41,15 @@ type project struct {
 	// ns is a name of its own, which replaces NS in every file.
 	ns  string
 	env *step.Env
+	// unconfirmed withholds --yes.
+	unconfirmed bool
 }
 
 func newProject(t *testing.T, ns string) *project {
 	t.Parallel()
 	dir := t.TempDir()
 	return &project{T: t, dir: dir, ns: ns, env: &step.Env{
-		Workspace: workspace.Open(dir), Secrets: &safetext.Redactor{}, CacheDir: t.TempDir(), Yes: true,
+		Workspace: workspace.Open(dir), Secrets: &safetext.Redactor{}, CacheDir: t.TempDir(),
 	}}
 }
 
@@ -92,6 +95,14 @@ func (p *project) Client(context.Context) (*kube.Client, error) { return labClie
 func (p *project) KubeconfigPath(context.Context) (string, error) {
 	_, err := labClient()
 	return lab.KubeconfigPath, err
+}
+
+// Exclusively makes the project a Cluster.
+func (p *project) Exclusively(ctx context.Context, _ cluster.Progress, work func(context.Context, bool) error) error {
+	if _, err := labLease(); err != nil {
+		return err
+	}
+	return work(ctx, true)
 }
 
 var labClient = sync.OnceValues(func() (*kube.Client, error) {
@@ -149,10 +160,7 @@ type trial struct {
 
 func (p *project) start(steps func(*Set, *config.Config) []step.Step, work func(step.Step) step.Func) *trial {
 	p.Helper()
-	lease, err := labLease()
-	p.must(err)
 	set := New(p.env, p)
-	set.lease.held = lease
 	nothing := func(context.Context, engine.Reporter) (engine.Outcome, error) { return engine.Outcome{}, nil }
 	stages := []engine.Stage{{ID: step.API, Run: nothing}, {ID: step.Nodes, Run: nothing}}
 	for _, s := range steps(set, p.config()) {
@@ -182,6 +190,7 @@ func (p *project) status() *trial {
 }
 
 func (p *project) startDown(opts DownOptions) *trial {
+	opts.Yes = !p.unconfirmed
 	return p.start(func(s *Set, cfg *config.Config) []step.Step {
 		steps, err := s.DownSteps(cfg, opts)
 		p.must(err)

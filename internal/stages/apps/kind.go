@@ -99,6 +99,8 @@ type DownOptions struct {
 	NoHooks bool
 	// Only limits the removal to these apps.
 	Only []string
+	// Yes confirms the removal.
+	Yes bool
 }
 
 // keeps reports whether a removal leaves obj in the cluster.

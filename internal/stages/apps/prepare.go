@@ -17,11 +17,7 @@ const downloadGrace = 2 * time.Second
 // Prepare fetches and renders the apps that are not left out, and reports every
 // failure. A download that is still going after a short while goes on in the
 // background, and its app's stage waits for it.
-func (s *Set) Prepare(ctx context.Context, t *step.Task, cfg *config.Config, leftOut func(stageID string) bool) error {
-	s.mu.Lock()
-	s.leftOut = leftOut
-	s.mu.Unlock()
-
+func (s *Set) Prepare(ctx context.Context, t *step.Task, cfg *config.Config) error {
 	b := s.batch(cfg)
 	units := slices.DeleteFunc(slices.Clone(b.units), (*unit).leftOut)
 	for _, u := range units {

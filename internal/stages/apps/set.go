@@ -17,20 +17,20 @@ import (
 type Cluster interface {
 	Client(context.Context) (*kube.Client, error)
 	KubeconfigPath(context.Context) (string, error)
+	// Exclusively runs work under the cluster's lease. held is false for a user whose rights do not reach it.
+	Exclusively(ctx context.Context, p cluster.Progress, work func(ctx context.Context, held bool) error) error
 }
 
 // Set is the apps of one run. It outlives a config that is read again.
 type Set struct {
 	env     *step.Env
 	cluster Cluster
-	lease   lease
 	// background lasts until Close, since a download may outlast the stage that began it.
 	background context.Context
 	stop       context.CancelFunc
 
 	mu      sync.Mutex
 	batches map[*config.Config]*batch
-	leftOut func(stageID string) bool
 	// tracked holds each app's objects of interest, and outcomes how its latest attempt ended, if it has.
 	tracked  map[string][]kube.Object
 	outcomes map[string]error
@@ -39,18 +39,15 @@ type Set struct {
 // New returns the set. It does nothing yet. cluster may be nil if only Plan is called.
 func New(env *step.Env, cluster Cluster) *Set {
 	s := &Set{
-		env: env, cluster: cluster, lease: newLease(),
+		env: env, cluster: cluster,
 		batches: map[*config.Config]*batch{}, tracked: map[string][]kube.Object{}, outcomes: map[string]error{},
 	}
 	s.background, s.stop = context.WithCancel(context.Background())
 	return s
 }
 
-// Close ends the downloads and releases the cluster's lease.
-func (s *Set) Close() {
-	s.stop()
-	s.lease.release()
-}
+// Close ends the downloads.
+func (s *Set) Close() { s.stop() }
 
 func (s *Set) batch(cfg *config.Config) *batch {
 	s.mu.Lock()
@@ -59,13 +56,6 @@ func (s *Set) batch(cfg *config.Config) *batch {
 		s.batches[cfg] = s.newBatch(cfg, kubeVersionOf(cfg), false)
 	}
 	return s.batches[cfg]
-}
-
-func (s *Set) isLeftOut(app string) bool {
-	s.mu.Lock()
-	leftOut := s.leftOut
-	s.mu.Unlock()
-	return leftOut != nil && leftOut(step.AppID(app))
 }
 
 // Steps returns a step for each app.
@@ -82,6 +72,7 @@ func (s *Set) Steps(cfg *config.Config) []step.Step {
 		}
 		steps[i] = s.step(u.app, needs)
 		steps[i].Limited = u.app.Wait == nil // a wait must not take the place of the app that it waits for
+		steps[i].Inputs = func() string { return cfg.AppDigest(u.app) }
 		steps[i].Apply = s.attempt(u, s.apply)
 		steps[i].Check = s.attempt(u, s.check)
 	}
@@ -143,12 +134,20 @@ func (s *Set) apply(ctx context.Context, u *unit, t *target) (step.Outcome, erro
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	ctx, done, err := s.exclusively(ctx, u, t)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	defer done()
+	return s.exclusively(ctx, t, func(ctx context.Context) (step.Outcome, error) { return deploy(ctx, u, t, ready) })
+}
 
+// exclusively runs work under the cluster's lease.
+func (s *Set) exclusively(ctx context.Context, t *target, work func(context.Context) (step.Outcome, error)) (outcome step.Outcome, err error) {
+	err = s.cluster.Exclusively(ctx, t, func(ctx context.Context, held bool) (err error) {
+		t.exclusive = held
+		outcome, err = work(ctx)
+		return err
+	})
+	return outcome, err
+}
+
+func deploy(ctx context.Context, u *unit, t *target, ready resolution) (_ step.Outcome, err error) {
 	prepared := false
 	if u.app.Namespace != "" {
 		if prepared, err = t.client.EnsureNamespace(ctx, t, u.app.Namespace, string(u.app.PodSecurity)); err != nil {

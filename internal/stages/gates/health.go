@@ -3,172 +3,168 @@ package gates
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
-	"bootui/internal/config"
 	"bootui/internal/parallel"
 	"bootui/internal/stages/step"
 )
 
 const (
 	healthTimeout = 10 * time.Minute
-	// lookTimeout bounds one look at every part, which may be a hundred apps.
-	lookTimeout = time.Minute
+	// partTimeout is how long the parts may all leave their probes unanswered.
+	partTimeout = time.Minute
 )
 
-// Health is the last stage: it waits until etcd, the endpoint, the control
-// plane's pods, DNS and every app are well.
-func (g *Gates) Health(cfg *config.Config, machines Machines, apps Part, needs []string, leftOut LeftOut) step.Step {
-	gate := &healthGate{Gates: g, cfg: cfg, machines: machines, apps: apps, leftOut: leftOut}
+// Part is one thing that must be well for the cluster to be healthy.
+type Part struct {
+	Name string
+	// Probe looks once. It returns cluster.ErrNotChecked if all that it is about is
+	// out of scope, and a cluster.Permanent error for what waiting cannot cure.
+	Probe   func(context.Context) error
+	Inspect func(context.Context) []cluster.Finding
+}
+
+// Health is the last stage: it waits until every part is well, and names what the cluster has and the config lacks.
+func (g *Gates) Health(needs []string, parts ...Part) step.Step {
+	gate := &healthGate{Gates: g, parts: parts}
 	return step.Step{
-		ID: step.Health, Title: "health", Group: step.GroupApps, Needs: needs, Timeout: healthTimeout,
-		Apply: gate.apply, Check: gate.check, Inspect: gate.inspect,
+		ID: step.Health, Title: "health", Group: step.GroupApps, Needs: needs, Timeout: healthTimeout, Final: true,
+		Inputs: g.Config.Digest,
+		Apply:  gate.apply, Check: gate.check, Inspect: gate.inspect,
 	}
 }
 
 type healthGate struct {
 	*Gates
-	cfg      *config.Config
-	machines Machines
-	apps     Part
-	leftOut  LeftOut
-	endpoint endpointWatch
+	parts []Part
 
-	mu     sync.Mutex
-	ailing []aspect
+	mu sync.Mutex
+	// results holds each part's latest, by name.
+	results map[string]error
 }
 
-// aspect is one thing that must be well.
-type aspect struct {
-	name    string
-	look    func(context.Context) error
-	inspect func(context.Context) []cluster.Finding
-}
-
-func (h *healthGate) aspects() []aspect {
-	of := func(name string, part Part) aspect {
-		return aspect{
-			name:    name,
-			look:    func(ctx context.Context) error { return part.Healthy(ctx, h.cfg) },
-			inspect: func(ctx context.Context) []cluster.Finding { return part.Inspect(ctx, h.cfg) },
-		}
-	}
-	api := aspect{"the API", h.lookAtEndpoint, func(context.Context) []cluster.Finding { return h.endpoint.findings() }}
-	if h.machines == nil {
-		return []aspect{api, of("apps", h.apps)}
-	}
-	return []aspect{of("etcd", h.machines), api, {"system pods", h.lookAtSystem, h.inspectSystem}, of("apps", h.apps)}
-}
-
-// apply looks again only at what was ailing, and ends with a look at everything.
+// apply probes again only what was unwell, and ends with a probe of everything.
 func (h *healthGate) apply(ctx context.Context, t *step.Task) (step.Outcome, error) {
-	all := h.aspects()
-	pending := all
-	err := cluster.Wait{For: "a healthy cluster", ProbeTimeout: lookTimeout}.Until(ctx, t, func(ctx context.Context) (err error) {
-		whole := len(pending) == len(all)
-		if pending, err = h.look(ctx, pending); err == nil && !whole {
-			pending, err = h.look(ctx, all)
+	pending := h.parts
+	err := cluster.Wait{For: "a healthy cluster", ProbeTimeout: partTimeout}.Until(ctx, t, func(ctx context.Context) (err error) {
+		whole := len(pending) == len(h.parts)
+		if err = h.probe(ctx, pending); err == nil && !whole {
+			err = h.probe(ctx, h.parts)
 		}
-		t.Count(len(all)-len(pending), len(all))
+		pending = h.unwell()
+		t.Count(len(h.parts)-len(pending), len(h.parts))
 		return err
 	})
-	return h.outcome(err)
-}
-
-func (h *healthGate) check(ctx context.Context, _ *step.Task) (step.Outcome, error) {
-	_, err := h.look(ctx, h.aspects())
-	return h.outcome(err)
-}
-
-func (h *healthGate) outcome(err error) (step.Outcome, error) {
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	var names []string
-	for _, a := range h.aspects() {
-		names = append(names, a.name)
-	}
-	last := len(names) - 1
-	return step.Unchanged("%s and %s are healthy", strings.Join(names[:last], ", "), names[last])
+	strays, _ := h.strays(ctx)
+	return step.Unchanged("%s%s", h.verdict(), strays)
 }
 
-func (h *healthGate) look(ctx context.Context, aspects []aspect) (ailing []aspect, err error) {
-	errs := parallel.Each(0, aspects, func(a aspect) error { return a.look(kube.Impatient(ctx)) })
-	for i, err := range errs {
-		if err != nil {
-			ailing = append(ailing, aspects[i])
-		}
+func (h *healthGate) check(ctx context.Context, _ *step.Task) (step.Outcome, error) {
+	if err := h.probe(ctx, h.parts); err != nil {
+		return step.Outcome{}, err
 	}
+	strays, grave := h.strays(ctx)
+	return step.Outcome{Changed: grave, Message: h.verdict() + strays}, nil
+}
+
+func (h *healthGate) probe(ctx context.Context, parts []Part) error {
+	errs := parallel.Each(0, parts, func(p Part) error { return p.Probe(kube.Impatient(ctx)) })
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.ailing = ailing
-	if i := slices.IndexFunc(errs, cluster.IsPermanent); i >= 0 {
-		return ailing, errs[i]
+	if h.results == nil {
+		h.results = map[string]error{}
 	}
-	return ailing, cmp.Or(errs...)
+	for i, err := range errs {
+		h.results[parts[i].Name] = err
+	}
+	return gravest(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, cluster.ErrNotChecked) }))
+}
+
+// gravest returns the first permanent error, or else the first.
+func gravest(errs []error) error {
+	if i := slices.IndexFunc(errs, cluster.IsPermanent); i >= 0 {
+		return errs[i]
+	}
+	return cmp.Or(errs...)
+}
+
+func (h *healthGate) unwell() []Part {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(h.parts), func(p Part) bool {
+		return h.results[p.Name] == nil || errors.Is(h.results[p.Name], cluster.ErrNotChecked)
+	})
+}
+
+// verdict sums up probes that have all passed, or had nothing to look at.
+func (h *healthGate) verdict() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var healthy, unchecked []string
+	for _, p := range h.parts {
+		if h.results[p.Name] == nil {
+			healthy = append(healthy, p.Name)
+		} else {
+			unchecked = append(unchecked, p.Name)
+		}
+	}
+	text := english.WordSeries(healthy, "and") + " " + english.PluralWord(len(healthy), "is", "are") + " healthy"
+	if len(unchecked) > 0 {
+		text += "; not checked: " + strings.Join(unchecked, ", ")
+	}
+	return text
 }
 
 func (h *healthGate) inspect(ctx context.Context) (findings []cluster.Finding) {
-	h.mu.Lock()
-	ailing := h.ailing
-	h.mu.Unlock()
-	for _, a := range ailing {
-		findings = append(findings, a.inspect(ctx)...)
+	for _, p := range h.unwell() {
+		for _, f := range p.Inspect(ctx) {
+			if !slices.ContainsFunc(findings, func(seen cluster.Finding) bool { return seen.Key() == f.Key() }) {
+				findings = append(findings, f)
+			}
+		}
 	}
 	return findings
 }
 
-// lookAtEndpoint checks the real endpoint, also where the apps went through a
-// control plane, unless the app that provides it was left out.
-func (h *healthGate) lookAtEndpoint(ctx context.Context) error {
-	conn := h.current.Load()
-	if conn == nil {
-		return errUnbound
+// strays names the etcd members and the Nodes that the config lacks. A member, or a Node that is not Ready, is grave.
+func (h *healthGate) strays(ctx context.Context) (text string, grave bool) {
+	if h.Machines == nil {
+		return "", false
 	}
-	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
-	defer cancel()
-	except := h.absentHosts(h.cfg, h.leftOut)
-	if h.machines == nil || h.cfg.Talos.EndpointProvidedBy == "" || h.leftOut(step.AppID(h.cfg.Talos.EndpointProvidedBy)) {
-		return h.endpoint.note(ctx, conn.client.RecheckEndpoint(ctx, except))
+	var names []string
+	for _, member := range h.Machines.StrayMembers(ctx) {
+		names, grave = append(names, "etcd member "+member), true
 	}
-	conn, err := h.talosEndpoint(h.machines)
-	if err != nil {
-		return err
+	var nodes kube.NodeList
+	if client, err := h.Cluster.Client(ctx); err == nil {
+		nodes, _ = client.Nodes(kube.Impatient(ctx)) // the API has just passed its own probe
 	}
-	if err := h.endpoint.note(ctx, conn.client.CheckEndpoint(ctx, except)); err != nil {
-		return &cluster.EndpointNotProvidedError{App: h.cfg.Talos.EndpointProvidedBy, Endpoint: conn.client.Server(), Err: err}
+	declared := map[*kube.Node]bool{}
+	for _, ref := range refs(h.Config.Talos.Nodes) {
+		declared[nodes.Find(ref)] = true
 	}
-	return nil
-}
-
-func (h *healthGate) lookAtSystem(ctx context.Context) error {
-	client, objects, err := h.system(ctx)
-	if err != nil {
-		return err
+	for i, node := range nodes {
+		switch {
+		case declared[&nodes[i]]:
+		case node.Ready:
+			names = append(names, "Node "+node.Name)
+		default:
+			names, grave = append(names, "Node "+node.Name+" (NotReady)"), true
+		}
 	}
-	readiness, err := client.Ready(ctx, objects)
-	return cmp.Or(err, readiness.Err())
-}
-
-func (h *healthGate) inspectSystem(ctx context.Context) []cluster.Finding {
-	client, objects, err := h.system(kube.Impatient(ctx))
-	if err != nil {
-		return nil
+	if len(names) == 0 {
+		return "", false
 	}
-	return client.Inspect(ctx, objects)
-}
-
-func (h *healthGate) system(ctx context.Context) (*kube.Client, []kube.Object, error) {
-	client, err := h.Client(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	dns := !h.leftOut(step.Nodes) // it cannot run until nodes are Ready
-	objects, err := client.SystemObjects(ctx, refs(h.present(h.cfg.Talos.ControlPlanes(), h.leftOut)), dns)
-	return client, objects, err
+	return "; not in the config: " + strings.Join(names, ", ") + " (add to it, or `bootui remove`)", grave
 }

@@ -3,7 +3,7 @@ package gates
 import (
 	"cmp"
 	"context"
-	"slices"
+	"strings"
 	"time"
 
 	"bootui/internal/cluster"
@@ -19,44 +19,57 @@ const (
 	machinesAtOnce = 16
 )
 
-// LeftOut reports whether a stage was skipped, or is not part of the run.
-type LeftOut = func(id string) bool
-
-// Nodes is the stage that waits until every declared node is registered and
+// Nodes is the stage that waits until every node in scope is registered and
 // Ready. For an existing cluster it waits for those that are registered.
-func (g *Gates) Nodes(cfg *config.Config, machines Machines, needs []string, leftOut LeftOut) step.Step {
-	gate := &nodesGate{Gates: g, cfg: cfg, machines: machines, leftOut: leftOut}
+func (g *Gates) Nodes(needs []string) step.Step {
+	gate := nodesGate{g}
 	return step.Step{
 		ID: step.Nodes, Title: "nodes", Group: step.GroupCluster, Needs: needs, Timeout: nodesTimeout,
-		Apply: gate.apply, Check: gate.check, Inspect: gate.inspect,
+		Inputs: g.Config.TalosDigest,
+		Apply:  gate.apply, Check: gate.check, Inspect: gate.inspect,
 	}
 }
 
-type nodesGate struct {
-	*Gates
-	cfg      *config.Config
-	machines Machines
-	leftOut  LeftOut
-}
+type nodesGate struct{ *Gates }
 
-func (n *nodesGate) apply(ctx context.Context, t *step.Task) (step.Outcome, error) {
-	client, err := n.Client(ctx)
+func (n nodesGate) apply(ctx context.Context, t *step.Task) (step.Outcome, error) {
+	client, err := n.Cluster.Client(ctx)
 	if err != nil {
 		return step.Outcome{}, err
 	}
+	total, err := n.await(ctx, t, client)
+	if err != nil {
+		return n.outcome(total, err)
+	}
+	left, err := n.leftHalfWay(ctx, client)
+	if err == nil && len(left) > 0 {
+		err = n.Cluster.Exclusively(ctx, t, func(ctx context.Context, _ bool) error {
+			// With the lease, no run is at work on them.
+			if left, err = n.leftHalfWay(ctx, client); err != nil {
+				return err
+			}
+			return cmp.Or(parallel.Each(machinesAtOnce, left, func(name string) error { return client.EndDisruption(ctx, name) })...)
+		})
+	}
+	if err != nil || len(left) == 0 {
+		return n.outcome(total, err)
+	}
+	return step.Changed("%s ready; put %s back in service", step.Plural(total, "node"), strings.Join(left, ", "))
+}
+
+func (n nodesGate) await(ctx context.Context, t *step.Task, client *kube.Client) (total int, err error) {
 	// A machine that failed to install never registers, so its machine is
 	// followed beside the wait, and ends it.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var unjoined error
 	joined := parallel.Start(func() {
-		if unjoined = n.awaitMachines(ctx); cluster.IsPermanent(unjoined) {
+		if unjoined = (cluster.Wait{For: "the machines", ProbeTimeout: time.Minute}).Until(ctx, cluster.Quiet{}, n.joined); cluster.IsPermanent(unjoined) {
 			stop(unjoined)
 		}
 	})
 
-	total, err := client.WaitNodes(ctx, t, n.set())
-	if err != nil {
+	if total, err = client.WaitNodes(ctx, t, n.nodeSet()); err != nil {
 		stop(err)
 	} else {
 		t.Status("checking what the machines run")
@@ -64,100 +77,75 @@ func (n *nodesGate) apply(ctx context.Context, t *step.Task) (step.Outcome, erro
 	if joined(); err == nil || cluster.IsPermanent(unjoined) {
 		err = unjoined
 	}
-	return n.outcome(total, err)
+	return total, err
 }
 
-func (n *nodesGate) awaitMachines(ctx context.Context) error {
-	pending := n.nodes()
-	return cluster.Wait{For: "the machines", ProbeTimeout: nodesTimeout}.Until(ctx, cluster.Quiet{}, func(ctx context.Context) (err error) {
-		pending, err = n.unjoined(ctx, pending)
-		return err
-	})
+// joined returns nil if every install has ended well, and otherwise the gravest reason.
+func (n nodesGate) joined(ctx context.Context) error {
+	return gravest(parallel.Each(machinesAtOnce, n.nodes(), func(node config.Node) error { return n.Machines.Joined(ctx, node.Name) }))
 }
 
-// unjoined returns those of the nodes that have not joined, and the gravest reason.
-func (n *nodesGate) unjoined(ctx context.Context, nodes []config.Node) (rest []config.Node, err error) {
-	errs := parallel.Each(machinesAtOnce, nodes, func(node config.Node) error { return n.machines.Joined(ctx, n.cfg, node.Name) })
-	for i, err := range errs {
-		if cluster.IsPermanent(err) {
-			return nodes, err
-		}
-		if err != nil {
-			rest = append(rest, nodes[i])
+// leftHalfWay names the Ready nodes that still have the record, and perhaps the cordon, of a run that was killed.
+func (n nodesGate) leftHalfWay(ctx context.Context, client *kube.Client) (names []string, _ error) {
+	if n.Machines == nil {
+		return nil, nil
+	}
+	nodes, err := client.Nodes(ctx)
+	for _, ref := range refs(n.nodes()) {
+		if node := nodes.Find(ref); node != nil && node.Ready && node.Disruption != nil {
+			names = append(names, node.Name)
 		}
 	}
-	return rest, cmp.Or(errs...)
+	return names, err
 }
 
-func (n *nodesGate) check(ctx context.Context, _ *step.Task) (step.Outcome, error) {
-	client, err := n.Client(ctx)
+func (n nodesGate) check(ctx context.Context, _ *step.Task) (step.Outcome, error) {
+	client, err := n.Cluster.Client(ctx)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	total, err := client.NodesReady(kube.Impatient(ctx), n.set())
-	if err == nil {
-		_, err = n.unjoined(ctx, n.nodes())
+	ctx = kube.Impatient(ctx)
+	total, err := client.NodesReady(ctx, n.nodeSet())
+	if err = cmp.Or(err, n.joined(ctx)); err != nil {
+		return n.outcome(total, err)
 	}
-	return n.outcome(total, err)
+	left, err := n.leftHalfWay(ctx, client)
+	if err != nil || len(left) == 0 {
+		return n.outcome(total, err)
+	}
+	return step.Changed("would put %s back in service, unless a run is still at work on it", strings.Join(left, ", "))
 }
 
-func (n *nodesGate) outcome(total int, err error) (step.Outcome, error) {
+func (n nodesGate) outcome(total int, err error) (step.Outcome, error) {
 	switch {
-	case n.machines == nil && kube.Forbidden(err):
+	case n.Machines == nil && kube.Forbidden(err):
 		return step.Unchanged("not checked: these credentials may not list nodes")
 	case err != nil:
 		return step.Outcome{}, err
+	case n.Machines != nil && total == 0:
+		return step.Unchanged("not checked: every node was left out")
 	}
 	return step.Unchanged("%s ready", step.Plural(total, "node"))
 }
 
-func (n *nodesGate) inspect(ctx context.Context) []cluster.Finding {
+func (n nodesGate) inspect(ctx context.Context) []cluster.Finding {
 	var findings []cluster.Finding
-	if client, err := n.Client(ctx); err == nil {
-		findings = client.InspectNodes(ctx, n.set())
+	if client, err := n.Cluster.Client(ctx); err == nil {
+		findings = client.InspectNodes(ctx, n.nodeSet())
 	}
-	if n.machines != nil {
-		findings = append(findings, n.machines.Inspect(ctx, n.cfg)...)
+	if n.Machines != nil {
+		findings = append(findings, n.Machines.Inspect(ctx)...)
 	}
 	return findings
 }
 
-func (n *nodesGate) nodes() []config.Node {
-	if n.machines == nil {
+func (g *Gates) nodes() []config.Node {
+	if g.Machines == nil {
 		return nil
 	}
-	return n.present(n.cfg.Talos.Nodes, n.leftOut)
+	return g.inScope(g.Config.Talos.Nodes)
 }
 
-func (n *nodesGate) set() kube.NodeSet {
-	return kube.NodeSet{All: n.machines == nil, Nodes: refs(n.nodes())}
-}
-
-func refs(nodes []config.Node) (refs []kube.NodeRef) {
-	for _, node := range nodes {
-		refs = append(refs, kube.NodeRef{Name: node.Name, Address: node.Host()})
-	}
-	return refs
-}
-
-// absent reports whether a node is dead for good, or its stage left out. leftOut may be nil.
-func (g *Gates) absent(node config.Node, leftOut LeftOut) bool {
-	return slices.Contains(g.env.AssumeEmpty, node.Name) || leftOut != nil && leftOut(step.NodeID(node.Name))
-}
-
-func (g *Gates) present(nodes []config.Node, leftOut LeftOut) []config.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node config.Node) bool { return g.absent(node, leftOut) })
-}
-
-// absentHosts are the addresses that an endpoint's name may still resolve to, in vain.
-func (g *Gates) absentHosts(cfg *config.Config, leftOut LeftOut) (hosts []string) {
-	if cfg.Talos == nil {
-		return nil
-	}
-	for _, node := range cfg.Talos.ControlPlanes() {
-		if g.absent(node, leftOut) {
-			hosts = append(hosts, node.Host())
-		}
-	}
-	return hosts
+func (g *Gates) nodeSet() kube.NodeSet {
+	return kube.NodeSet{All: g.Machines == nil, Nodes: refs(g.nodes())}
 }

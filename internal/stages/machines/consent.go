@@ -10,14 +10,25 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
+	"bootui/internal/config"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 )
 
+const apiStops = "with fewer than three control planes, the Kubernetes API stops meanwhile"
+
 // confirm asks one question about all of the changes.
-func (f *Fleet) confirm(ctx context.Context, t *step.Task, b *blueprint, changes []*change) error {
+func (o Options) confirm(ctx context.Context, t *step.Task, f *fleet.Fleet, changes []*change) error {
 	var wipes, configures, updates, reboots int
-	var details []string
+	var details, clauses []string
+	var installs []*blueprint.Node
 	for _, c := range changes {
+		if c.installs() {
+			installs = append(installs, c.node)
+		} else if c.cluster != c.config.Cluster && c.cluster != "" {
+			clauses = []string{fmt.Sprintf("rename the cluster %s to %s", c.cluster, c.config.Cluster)}
+		}
 		switch {
 		case c.disk != nil:
 			wipes++
@@ -29,13 +40,17 @@ func (f *Fleet) confirm(ctx context.Context, t *step.Task, b *blueprint, changes
 		case c.needed():
 			updates++
 		}
-		details = append(details, c.details(b)...)
+		details = append(details, c.details(f)...)
 	}
 	if wipes+configures+updates == 0 {
 		return nil
 	}
+	if len(installs) > 0 {
+		if err := checkSecretsAreOurs(ctx, f, installs); err != nil {
+			return err
+		}
+	}
 
-	var clauses []string
 	add := func(count int, format, noun string) {
 		if count > 0 {
 			clauses = append(clauses, fmt.Sprintf(format, step.Plural(count, noun)))
@@ -47,15 +62,15 @@ func (f *Fleet) confirm(ctx context.Context, t *step.Task, b *blueprint, changes
 	add(reboots, "reboot %s, one at a time", "node")
 	question := strings.Join(clauses, " and ") + "?"
 
-	consent := step.Consent{Question: strings.ToUpper(question[:1]) + question[1:], Details: details, Flag: "--yes", Given: f.env.Yes}
+	consent := step.Consent{Question: strings.ToUpper(question[:1]) + question[1:], Details: details, Flag: "--yes", Given: o.Yes}
 	if reboots > 0 {
-		consent.Flag, consent.Given = "--yes --allow-reboot", f.env.Yes && f.env.AllowReboot
+		consent.Flag, consent.Given = "--yes --allow-reboot", o.Yes && o.AllowReboot
 	}
 	return t.Confirm(ctx, consent)
 }
 
 // details are what the operator needs to recognise the machine and judge the change.
-func (c *change) details(b *blueprint) []string {
+func (c *change) details(f *fleet.Fleet) []string {
 	n, m := c.node, c.machine
 	var lines []string
 	switch {
@@ -73,17 +88,17 @@ func (c *change) details(b *blueprint) []string {
 		if missing := missingExtensions(n, m, c.config.Installer); len(missing) > 0 {
 			lines = append(lines, "it lacks "+strings.Join(missing, ", ")+", so it will need an upgrade afterwards")
 		}
-	case c.reboots && n.controlPlane() && len(b.controlPlanes()) < 3:
-		lines = append(c.diff.Lines(), "this needs a reboot; with fewer than three control planes, the Kubernetes API stops meanwhile")
+	case c.reboots && n.ControlPlane() && len(f.ControlPlanes()) < 3:
+		lines = append(c.diff.Lines(), "this needs a reboot; "+apiStops)
 	case c.reboots:
 		lines = append(c.diff.Lines(), "this needs a reboot")
 	default:
 		lines = c.diff.Lines()
 	}
-	if c.installs() && !m.InContainer() && m.ShortOfMemory(n.controlPlane()) {
+	if c.installs() && !m.InContainer() && m.ShortOfMemory(n.ControlPlane()) {
 		lines = append(lines, "it has only "+humanize.IBytes(m.Memory)+" of memory; "+cluster.MemoryNeeded)
 	}
-	return section(n, m.Address, lines)
+	return section(n.Name, n.Role, m.Address, lines)
 }
 
 func identify(m cluster.Machine) []string {
@@ -98,8 +113,8 @@ func identify(m cluster.Machine) []string {
 }
 
 // section puts lines under a node's heading.
-func section(n *node, address string, lines []string) []string {
-	all := []string{fmt.Sprintf("%s, %s at %s", n.Name, n.Role, address)}
+func section(name string, role config.Role, address string, lines []string) []string {
+	all := []string{fmt.Sprintf("%s, %s at %s", name, role, address)}
 	for _, line := range lines {
 		all = append(all, "  "+line)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
+	"bootui/internal/stages/blueprint"
 )
 
 // chooseDisk returns the disk that a machine config would wipe, or nil if Talos
@@ -65,27 +66,27 @@ func includes(disks []cluster.Disk, path string) bool {
 // checkLanding checks that a configured node runs from the disk, and with the
 // extensions, that were asked for. Talos reports neither fault. A selector that
 // is not stable proves nothing after a reboot.
-func checkLanding(n *node, m cluster.Machine, disk cluster.DiskSelector, installer string) error {
+func checkLanding(n *blueprint.Node, m cluster.Machine, disk cluster.DiskSelector, installer string) error {
 	if m.InContainer() {
 		return nil
 	}
 	if matches, err := talos.SelectDisks(disk, m.Disks); err == nil && disk.Stable() && !includes(matches, m.SystemDisk) {
-		return &cluster.DiskError{Node: n.ref(), Fault: cluster.DiskNotUsed, Wanted: disk, Disks: m.Disks, SystemDisk: m.SystemDisk}
+		return &cluster.DiskError{Node: n.Ref(), Fault: cluster.DiskNotUsed, Wanted: disk, Disks: m.Disks, SystemDisk: m.SystemDisk}
 	}
 	if missing := missingExtensions(n, m, installer); len(missing) > 0 {
-		return &cluster.ExtensionsError{Node: n.ref(), Missing: missing, Running: m.Extensions, Installer: installer}
+		return &cluster.ExtensionsError{Node: n.Ref(), Missing: missing, Running: m.Extensions, Installer: installer}
 	}
 	return nil
 }
 
-func missingExtensions(n *node, m cluster.Machine, installer string) []string {
+func missingExtensions(n *blueprint.Node, m cluster.Machine, installer string) []string {
 	schematic := talos.SchematicOf(installer)
 	if schematic == "" || schematic == m.Schematic {
 		return nil
 	}
-	if len(n.schematic.Extensions) == 0 {
+	if len(n.ImageSchematic.Extensions) == 0 {
 		return []string{"the schematic " + schematic}
 	}
 	// The same extensions in another order make another schematic.
-	return slices.DeleteFunc(slices.Clone(n.schematic.Extensions), func(name string) bool { return slices.Contains(m.Extensions, path.Base(name)) })
+	return slices.DeleteFunc(slices.Clone(n.ImageSchematic.Extensions), func(name string) bool { return slices.Contains(m.Extensions, path.Base(name)) })
 }

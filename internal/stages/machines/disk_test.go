@@ -9,6 +9,7 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
+	"bootui/internal/stages/blueprint"
 )
 
 type selector = cluster.DiskSelector
@@ -112,15 +113,15 @@ func TestChosenDiskIsTheOneThatTalosWipes(t *testing.T) {
 }
 
 func TestLanding(t *testing.T) {
-	n := &node{schematic: talos.Schematic{Extensions: []string{"siderolabs/iscsi-tools", "siderolabs/zfs"}}}
-	installer := n.schematic.Installer("v1.12.6", "metal", false)
+	n := &blueprint.Node{ImageSchematic: talos.Schematic{Extensions: []string{"siderolabs/iscsi-tools", "siderolabs/zfs"}}}
+	installer := n.ImageSchematic.Installer("v1.12.6", "metal", false)
 	for _, c := range []struct{ disk, schematic, extensions, says string }{
-		{nvme.Path, n.schematic.ID(), "", "<nil>"},
+		{nvme.Path, n.ImageSchematic.ID(), "", "<nil>"},
 		{nvme.Path, "the same in another order", "zfs iscsi-tools", "<nil>"},
 		{nvme.Path, "another", "zfs", "runs without siderolabs/iscsi-tools"},
-		{stick.Path, n.schematic.ID(), "", string(cluster.DiskNotUsed)},
+		{stick.Path, n.ImageSchematic.ID(), "", string(cluster.DiskNotUsed)},
 	} {
-		m := cluster.Machine{Disks: []cluster.Disk{nvme, stick}, SystemDisk: c.disk, Schematic: c.schematic, Extensions: strings.Fields(c.extensions)}
+		m := cluster.Machine{Disks: []cluster.Disk{nvme, stick}, SystemDisk: c.disk, Schematic: c.ImageSchematic, Extensions: strings.Fields(c.extensions)}
 		if err := checkLanding(n, m, selector{Serial: "N1"}, installer); !strings.Contains(fmt.Sprint(err), c.says) {
 			t.Errorf("%+v: got %v", c, err)
 		}

@@ -3,118 +3,144 @@ package machines
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"bootui/internal/cluster"
-	"bootui/internal/config"
+	"bootui/internal/cluster/kube"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/etcd"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 )
 
-// nodeStep has no deadline of its own, because it may queue behind other nodes'
-// reboots. Each of its waits has one.
-func (f *Fleet) nodeStep(cfg *config.Config, name string) step.Step {
-	on := func(do func(context.Context, *step.Task, *blueprint, *node) (step.Outcome, error)) work {
-		return func(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-			return do(ctx, t, b, b.byName[name])
-		}
-	}
-	return step.Step{
-		ID: step.NodeID(name), Title: name, Group: step.GroupMachines, Needs: []string{step.Survey},
-		Apply: f.applying(cfg, on(f.applyNode)),
-		Check: f.checking(cfg, on(f.checkNode)),
-		Inspect: func(ctx context.Context) []cluster.Finding {
-			return f.inspect(ctx, cfg, func(b *blueprint) []*node { return []*node{b.byName[name]} })
-		},
-	}
+// Options are the flags of `up` that concern machines.
+type Options struct {
+	// Yes confirms installs and config changes, and with AllowReboot also reboots.
+	Yes, AllowReboot bool
+	// AssumeEmpty names control plane nodes that are dead for good.
+	AssumeEmpty []string
 }
 
-func (f *Fleet) applyNode(ctx context.Context, t *step.Task, b *blueprint, n *node) (step.Outcome, error) {
-	c, err := f.agreedChange(ctx, t, b, n)
-	switch {
-	case errors.Is(err, errDead):
-		return step.Unchanged("silent, and assumed empty")
-	case errors.Is(err, errJoining):
-		f.reach(n, "")
-		return step.Unchanged("has its config; joins when the cluster is up")
-	case err != nil:
-		return step.Outcome{}, err
-	}
-
-	var outcome step.Outcome
-	switch {
-	case c.installs():
-		outcome, err = f.install(ctx, t, b, c)
-	case c.needed():
-		outcome, err = f.update(ctx, t, b, c)
-	default:
-		outcome.Message = c.settled(b)
-		if r := f.journal.read().Reboot; r.Node == n.Name && b.checkBack(ctx, n, r) == nil {
-			err = f.forgetReboot(r) // the run that asked for it did not see it end
+// NodeSteps returns a stage for each node, which brings it to its config. They have
+// no deadline, because one may queue behind other nodes' reboots. Each of their waits has one.
+func (m *Machines) NodeSteps(l *fleet.Loader, opts Options) []step.Step {
+	var steps []step.Step
+	for _, declared := range l.Config.Talos.Nodes {
+		on := func(do func(*nodeStage, context.Context) (step.Outcome, error)) fleet.Work {
+			return func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+				return do(&nodeStage{Machines: m, opts: opts, t: t, f: f, node: f.Node(declared.Name)}, ctx)
+			}
 		}
+		steps = append(steps, step.Step{
+			ID: step.NodeID(declared.Name), Title: declared.Name, Group: step.GroupMachines, Needs: []string{step.Survey},
+			Inputs:  func() string { return l.Config.NodeDigest(declared) },
+			Apply:   l.WithSecrets(on((*nodeStage).apply)),
+			Check:   l.Func(on((*nodeStage).check)),
+			Inspect: InspectNode(l, declared.Name),
+		})
 	}
-	if err == nil && !c.installs() {
-		err = f.verify(n, c.machine, c.config)
-	}
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	f.reach(n, c.machine.Identity())
-	return outcome, nil
+	return steps
+}
+
+// InspectNode is the Inspect of a step that is about one node.
+func InspectNode(l *fleet.Loader, name string) func(context.Context) []cluster.Finding {
+	return l.Inspector(func(ctx context.Context, f *fleet.Fleet) []cluster.Finding { return f.Inspect(ctx, f.Node(name)) })
+}
+
+// nodeStage is one attempt at one node's stage.
+type nodeStage struct {
+	*Machines
+	opts Options
+	t    *step.Task
+	f    *fleet.Fleet
+	node *blueprint.Node
 }
 
 // The reasons why a node's stage ends without having seen it.
 var (
-	errDead    = errors.New("assumed empty")
-	errJoining = errors.New("joining")
+	errDead    = errors.New("silent, and assumed empty")
+	errJoining = errors.New("has its config; joins when the cluster is up")
 )
 
-// agreedChange returns what the survey found, once. Otherwise it waits for the
-// node, which the survey may have missed, and asks about it alone.
-func (f *Fleet) agreedChange(ctx context.Context, t *step.Task, b *blueprint, n *node) (c *change, err error) {
-	f.locked(func() {
-		c = f.agreed[n.Name]
-		delete(f.agreed, n.Name)
-	})
-	if c != nil && c.node == n {
-		return c, nil
+func (s *nodeStage) apply(ctx context.Context) (step.Outcome, error) {
+	c, err := s.confirmedChange(ctx)
+	if errors.Is(err, errDead) || errors.Is(err, errJoining) {
+		return step.Unchanged("%v", err)
+	} else if err != nil {
+		return step.Outcome{}, s.releaseIfUpgradeDue(err)
 	}
-	if err := f.resumeInstall(ctx, t, b, n); err != nil {
-		return nil, err
+	s.f.Env.Scope.Restore(step.NodeID(s.node.Name))
+	if c.installs() {
+		return install(ctx, s.t, s.f, c)
+	}
+	outcome := step.Outcome{Message: c.settled(s.f)}
+	if c.needed() {
+		outcome, err = s.update(ctx, c)
+	}
+	if err == nil {
+		err = s.releaseIfUpgradeDue(verify(s.f, s.node, c.machine, c.config))
+	}
+	return outcome, err
+}
+
+// confirmedChange returns the change that the survey confirmed, once. Otherwise
+// it waits for the node, which the survey may have missed, and asks about it alone.
+func (s *nodeStage) confirmedChange(ctx context.Context) (c *change, err error) {
+	if kept, ok := s.changes.LoadAndDelete(s.node.Name); ok && kept.(*change).node == s.node {
+		return kept.(*change), nil
+	}
+	if !s.assumedEmpty() {
+		if err := resumeInstall(ctx, s.t, s.f, s.node); err != nil {
+			return nil, err
+		}
 	}
 
-	waiting, cancel := within(ctx, b.appearTimeout())
+	waiting, cancel := step.Within(ctx, s.f.AppearTimeout())
 	defer cancel()
-	err = cluster.Wait{For: n.ref().String(), ProbeTimeout: lookTimeout}.Until(waiting, t, func(ctx context.Context) error {
-		if c, err = f.look(ctx, b, n); silent(err) && f.assumedEmpty(n) {
+	err = cluster.Wait{For: s.node.Ref().String(), ProbeTimeout: fleet.ProbeTimeout}.Until(waiting, s.t, func(ctx context.Context) error {
+		switch c, err = probe(ctx, s.f, s.node); {
+		case !fleet.Silent(err):
+		case s.assumedEmpty():
 			return cluster.Permanent(errDead)
+		case !s.t.Released() && s.registered(ctx):
+			s.stepAside()
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c, f.confirm(ctx, t, b, []*change{c})
+	return c, s.opts.confirm(ctx, s.t, s.f, []*change{c})
 }
 
-func (f *Fleet) checkNode(ctx context.Context, t *step.Task, b *blueprint, n *node) (step.Outcome, error) {
-	ctx, cancel := within(ctx, lookTimeout)
-	defer cancel()
-	c, err := f.look(ctx, b, n)
-	switch {
-	case silent(err) && f.assumedEmpty(n):
-		return step.Unchanged("silent, and assumed empty")
-	case silent(err) && f.journal.read().Installs[n.Name].Pending:
-		f.reach(n, "")
-		if !n.controlPlane() {
-			return step.Unchanged("has its config; joins when the cluster is up")
+func (s *nodeStage) check(ctx context.Context) (step.Outcome, error) {
+	c, err := probe(ctx, s.f, s.node)
+	switch silent := fleet.Silent(err); {
+	case silent && s.assumedEmpty():
+		return step.Unchanged("%v", errDead)
+	case silent && s.f.Journal.Install(s.node.Name).Pending:
+		if !s.node.ControlPlane() {
+			return step.Unchanged("%v", errJoining)
 		}
+		s.f.Env.Scope.SetAside(step.NodeID(s.node.Name))
 		return step.Changed("accepted its config, and is installing")
+	case upgradeDue(err):
+		s.t.Release()
+		return step.Changed("%v; `bootui upgrade` does", err)
 	case err != nil:
+		if slices.ContainsFunc(etcd.Probe(ctx, s.f, s.f.ControlPlanes()), func(n etcd.Node) bool { return n.HasData }) {
+			s.stepAside() // there is a cluster to report on
+		}
 		return step.Outcome{}, err
 	}
-	f.reach(n, c.machine.Identity())
 	if c.needed() {
-		t.Announce("up would change:", c.details(b))
+		s.t.Announce("up would change:", c.details(s.f))
+	}
+	if c.installs() {
+		s.f.Env.Scope.SetAside(step.NodeID(s.node.Name))
 	}
 	switch {
 	case c.disk != nil:
@@ -126,7 +152,40 @@ func (f *Fleet) checkNode(ctx context.Context, t *step.Task, b *blueprint, n *no
 	case c.needed():
 		return step.Changed("would change %s", c.settings())
 	}
-	return step.Outcome{Message: c.settled(b)}, f.verify(n, c.machine, c.config)
+	s.t.Release() // what is left takes an upgrade, which nothing else waits for
+	return step.Outcome{Changed: c.behind(s.f), Message: c.settled(s.f)}, verify(s.f, s.node, c.machine, c.config)
+}
+
+func (s *nodeStage) assumedEmpty() bool { return slices.Contains(s.opts.AssumeEmpty, s.node.Name) }
+
+// registered reports whether Kubernetes knows the node, which is then a member that is off, not a machine still to come.
+func (s *nodeStage) registered(ctx context.Context) bool {
+	client, err := s.cluster.Serving(ctx)
+	if err != nil {
+		return false
+	}
+	nodes, _ := client.Nodes(kube.Impatient(ctx))
+	return nodes.Find(kube.NodeRef{Name: s.node.Name, Address: s.node.Host()}) != nil
+}
+
+// stepAside lets the rest of the run go on without the node. Its own stage still waits for it.
+func (s *nodeStage) stepAside() {
+	s.f.Env.Scope.SetAside(step.NodeID(s.node.Name))
+	s.t.Release()
+}
+
+// releaseIfUpgradeDue keeps a node that works, and only awaits `bootui upgrade`, from holding up the apps.
+func (s *nodeStage) releaseIfUpgradeDue(err error) error {
+	if _, extensions := errors.AsType[*cluster.ExtensionsError](err); extensions || upgradeDue(err) {
+		s.t.Release()
+	}
+	return err
+}
+
+// upgradeDue reports whether err refuses a change because it is one of the Kubernetes version.
+func upgradeDue(err error) bool {
+	fixed, ok := errors.AsType[*cluster.FixedSettingError](err)
+	return ok && fixed.Setting == cluster.SettingKubernetes
 }
 
 // settings names the first few that differ.
@@ -142,12 +201,20 @@ func (c *change) settings() string {
 	return strings.Join(paths, ", ")
 }
 
-// settled describes a node that needs no change.
-func (c *change) settled(b *blueprint) string {
-	if declared := b.cfg.Talos.Version; c.machine.Version != declared {
-		return "configured; it runs Talos " + c.machine.Version + ", and only `talosctl upgrade` brings it to " + declared
-	}
-	return "configured, Talos " + c.machine.Version
+// behind reports whether the node runs an older Talos than the config's, and could be upgraded.
+func (c *change) behind(f *fleet.Fleet) bool {
+	running, err := semver.NewVersion(c.machine.Version)
+	return err == nil && !c.machine.InContainer() && running.LessThan(semver.MustParse(f.Config.Talos.Version))
 }
 
-func (f *Fleet) reach(n *node, identity string) { f.locked(func() { f.reached[n.Name] = identity }) }
+// settled describes a node whose config needs no change.
+func (c *change) settled(f *fleet.Fleet) string {
+	switch running, declared := c.machine.Version, f.Config.Talos.Version; {
+	case c.behind(f):
+		return "configured; it runs Talos " + running + ", and `bootui upgrade` brings it to " + declared
+	case running != declared:
+		return "configured; it runs Talos " + running + ", and the config says " + declared
+	default:
+		return "configured, Talos " + running
+	}
+}

@@ -3,88 +3,77 @@ package machines
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"bootui/internal/config"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 	"bootui/internal/workspace"
 )
 
 const factoryTimeout = 30 * time.Second
 
-// CheckPrepare reads the secrets, and renders and checks every machine config.
-// It writes nothing. Faults in the user's files are config.Problems.
-func (f *Fleet) CheckPrepare(ctx context.Context, t *step.Task, cfg *config.Config) error {
-	_, err := f.prepared(ctx, t, cfg)
-	return err
+// Open reads the secrets, and renders and checks every machine config. It writes
+// nothing. Faults in the user's files are config.Problems.
+func Open(ctx context.Context, t *step.Task, l *fleet.Loader) (*fleet.Fleet, error) {
+	f, err := l.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range f.Warnings {
+		t.Announce("warning: "+warning, nil)
+	}
+	if !f.HasSecrets() {
+		return f, checkNothingLost(ctx, f)
+	}
+	return f, nil
 }
 
-// Prepare is CheckPrepare, and then makes the secrets if there are none and registers the schematics.
-func (f *Fleet) Prepare(ctx context.Context, t *step.Task, cfg *config.Config) (madeSecrets bool, err error) {
-	b, err := f.prepared(ctx, t, cfg)
+// Prepare is Open, and then makes the secrets if there are none and registers the schematics.
+func Prepare(ctx context.Context, t *step.Task, l *fleet.Loader) (madeSecrets bool, err error) {
+	f, err := Open(ctx, t, l)
 	if err != nil {
 		return false, err
 	}
-	if madeSecrets = b.secrets.Credentials == nil; madeSecrets {
-		if err := f.createSecrets(ctx, t, b); err != nil {
-			return false, err
-		}
-		f.drawing.Lock()
-		delete(f.blueprints, cfg)
-		f.drawing.Unlock()
-		// Reading them back proves that the next run can.
-		if b, err = f.blueprint(ctx, cfg); err != nil {
-			return false, err
-		}
-	} else if err := f.guardSecrets(cfg); err != nil {
+	if madeSecrets = !f.HasSecrets(); !madeSecrets {
+		err = protectSecrets(f)
+	} else if err = createSecrets(ctx, t, f); err == nil {
+		f, err = l.Reload(ctx) // reading them back proves that the next run can
+	}
+	if err != nil {
 		return false, err
 	}
-	for _, n := range b.nodes {
-		if err := f.register(ctx, t, n); err != nil {
+	for _, n := range f.Nodes {
+		if err := register(ctx, t, f, n); err != nil {
 			return false, err
 		}
 	}
 	return madeSecrets, nil
 }
 
-func (f *Fleet) prepared(ctx context.Context, t *step.Task, cfg *config.Config) (*blueprint, error) {
-	b, err := f.blueprint(ctx, cfg)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range b.warnings {
-		t.Announce("warning: "+warning, nil)
-	}
-	if b.secrets.Credentials == nil {
-		return b, f.checkNothingLost(ctx, b)
-	}
-	return b, nil
-}
-
-// guardSecrets covers a plain secrets file that the user put beside the config.
-func (f *Fleet) guardSecrets(cfg *config.Config) error {
-	source := cfg.Talos.Secrets
-	path := cfg.Resolve(source.Path)
-	inside, err := filepath.Rel(cfg.Dir, path)
-	if source.Path == "" || err != nil || !filepath.IsLocal(inside) || !workspace.Exists(path) || cfg.Encrypted(path) {
+// protectSecrets covers a plain secrets file that the user put beside the config.
+func protectSecrets(f *fleet.Fleet) error {
+	path := f.Config.SecretsPath()
+	inside, err := filepath.Rel(f.Config.Dir, path)
+	if path == "" || err != nil || !filepath.IsLocal(inside) || !workspace.Exists(path) || f.Config.Encrypted(path) {
 		return nil
 	}
-	return f.guardCredential(path)
+	return f.Env.Workspace.Protect(path)
 }
 
 // register makes a node's schematic known to its factory, once.
-func (f *Fleet) register(ctx context.Context, t *step.Task, n *node) error {
-	name := n.schematic.Factory + "/" + n.schematic.ID()
-	if n.schematic.Plain() || slices.Contains(f.journal.read().Schematics, name) {
+func register(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node) error {
+	schematic := n.ImageSchematic
+	name := schematic.Factory + "/" + schematic.ID()
+	if schematic.Plain() || f.Journal.Registered(name) {
 		return nil
 	}
-	t.Status("registering the extensions with " + n.schematic.Factory)
-	ctx, cancel := within(ctx, factoryTimeout)
+	t.Status("registering the extensions with " + schematic.Factory)
+	ctx, cancel := step.Within(ctx, factoryTimeout)
 	defer cancel()
-	if err := n.schematic.Register(ctx); err != nil {
+	if err := schematic.Register(ctx); err != nil {
 		return err
 	}
 	t.Log("registered schematic " + name)
-	return f.journal.update(func(e *entries) { e.Schematics = append(slices.Clone(e.Schematics), name) })
+	return f.Journal.RecordSchematic(name)
 }

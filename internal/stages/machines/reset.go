@@ -2,162 +2,113 @@ package machines
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
-	"time"
 
 	"bootui/internal/cluster"
-	"bootui/internal/config"
+	"bootui/internal/stages/etcd"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
-	"bootui/internal/workspace"
 )
 
-const snapshotID = "snapshot"
-
-// ResetOptions are the arguments of `bootui reset`.
-type ResetOptions struct {
-	// Nodes is empty for all of them.
-	Nodes []string
-	// Confirm is the cluster's name, if the operator gave it on the command line.
-	Confirm    string
-	NoSnapshot bool
-}
-
-// resetting is one `bootui reset`.
-type resetting struct {
-	*Fleet
-	names                 []string
-	confirmed, noSnapshot bool
-}
-
-// ResetSteps return nodes to maintenance mode.
-func (f *Fleet) ResetSteps(cfg *config.Config, opts ResetOptions) ([]step.Step, error) {
-	if opts.Confirm != "" && opts.Confirm != cfg.Name {
-		return nil, fmt.Errorf("--confirm says %q, but this config is for the cluster %q", opts.Confirm, cfg.Name)
-	}
-	var declared []string
-	for _, n := range cfg.Talos.Nodes {
-		declared = append(declared, n.Name)
-	}
-	for _, name := range opts.Nodes {
-		if !slices.Contains(declared, name) {
-			return nil, fmt.Errorf("there is no node %q; the nodes are %s", name, strings.Join(declared, ", "))
-		}
-	}
-	r := &resetting{Fleet: f, confirmed: f.env.Yes && opts.Confirm != "", noSnapshot: opts.NoSnapshot}
-	r.names = slices.DeleteFunc(declared, func(name string) bool { return len(opts.Nodes) > 0 && !slices.Contains(opts.Nodes, name) })
-
-	steps := []step.Step{{
-		ID: step.Survey, Title: "survey", Group: step.GroupMachines, Needs: []string{step.Prepare},
-		Timeout: surveyTimeout, Essential: "no machine is touched before it has been identified",
-		Apply: f.checking(cfg, r.survey),
-	}, {
-		ID: snapshotID, Title: "etcd snapshot", Group: step.GroupMachines, Needs: []string{step.Survey},
-		Timeout: cfg.Talos.Timeout, Apply: f.checking(cfg, r.snapshot),
-	}}
-	for _, name := range r.names {
-		steps = append(steps, step.Step{
-			ID: "reset/" + name, Title: name, Group: step.GroupMachines, Needs: []string{snapshotID},
-			Apply: f.checking(cfg, func(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-				return r.reset(ctx, t, b, b.byName[name])
-			}),
-		})
-	}
-	return steps, nil
-}
-
-func (r *resetting) chosen(name string) bool { return slices.Contains(r.names, name) }
-
-// survey identifies the machines and asks for the cluster's name.
-func (r *resetting) survey(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-	nodes := slices.DeleteFunc(slices.Clone(b.nodes), func(n *node) bool { return !r.chosen(n.Name) })
-	machines, errs := each(ctx, nodes, b.describe)
-	var details []string
-	for i, n := range nodes {
-		lines := []string{"is in maintenance mode already"}
-		switch m, err := machines[i], errs[i]; {
-		case cluster.IsPermanent(err):
+// ConfirmReset is the survey of `bootui reset`. It asks for the cluster's name, unless the flags gave it.
+func (m *Machines) ConfirmReset(l *fleet.Loader, names []string, given bool) step.Step {
+	return SurveyStep(l, l.Func(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+		found, err := FindTargets(ctx, f, names)
+		if err != nil {
 			return step.Outcome{}, err
-		case err != nil:
-			lines = []string{"is reset if it appears: " + err.Error()}
-		case m.State == cluster.Ours:
-			lines = append(identify(m), "wipe its config and data on "+m.SystemDisk)
 		}
-		details = append(details, section(n, n.Address, lines)...)
-	}
+		var details []string
+		for _, target := range found {
+			fate := "wipe its config and data on " + target.Machine.SystemDisk
+			switch {
+			case target.Err != nil:
+				fate = "is reset if it appears: " + target.Err.Error()
+			case !target.Configured():
+				fate = "is in maintenance mode already"
+			case target.Machine.InContainer():
+				return step.Outcome{}, &cluster.ContainerResetError{Node: target.Node.Ref()}
+			}
+			details = append(details, target.Details(fate)...)
+		}
+		destroy, notes, err := judgeReset(etcd.ProbeCluster(ctx, f), names)
+		if err != nil {
+			return step.Outcome{}, err
+		}
 
-	// The cluster lives on if a control plane that stays has etcd's data, or might.
-	ends := !slices.ContainsFunc(r.observe(ctx, b, b.controlPlanes()), func(p plane) bool {
-		return !r.chosen(p.Name) && !p.Empty && !errors.Is(p.err, errMaintenance)
+		name := f.Config.Name
+		question := fmt.Sprintf("Reset %s of %s?", step.Plural(len(names), "node"), name)
+		if destroy {
+			question = fmt.Sprintf("Reset %s and destroy the cluster %s?", step.Plural(len(names), "node"), name)
+			if len(names) < len(f.Nodes) {
+				notes = append(notes, "No etcd member remains. A new cluster needs the other nodes reset too.")
+			}
+		}
+		if f.Env.Scope.Skipped(step.Snapshot) {
+			notes = append(notes, "No etcd snapshot is taken.")
+		}
+		consent := step.Consent{Question: question, Details: append(details, notes...), Phrase: name, Flag: "--yes --confirm " + name, Given: given}
+		if err := m.ConfirmTargets(ctx, t, found, consent); err != nil {
+			return step.Outcome{}, err
+		}
+		m.targets.mu.Lock()
+		defer m.targets.mu.Unlock()
+		m.targets.destroy = destroy
+		return step.Unchanged("confirmed")
+	}))
+}
+
+// judgeReset says whether wiping the named nodes ends the cluster. It lives on if
+// a real control plane node that stays has etcd's data, or might.
+func judgeReset(members etcd.Survey, names []string) (destroy bool, notes []string, _ error) {
+	staying := slices.DeleteFunc(slices.Clone(members), func(n etcd.Node) bool {
+		return !n.Stray && (slices.Contains(names, n.Name) || n.HoldsNothing()) || n.Stray && n.HoldsNothing()
 	})
-	question := fmt.Sprintf("Reset %s of %s?", step.Plural(len(nodes), "node"), b.cfg.Name)
-	if ends {
-		question = fmt.Sprintf("Reset %s and destroy the cluster %s?", step.Plural(len(nodes), "node"), b.cfg.Name)
-		if len(nodes) < len(b.nodes) {
-			details = append(details, "No etcd member remains. A new cluster needs the other nodes reset too.")
+	for _, n := range staying {
+		if n.Stray {
+			notes = append(notes, "The etcd member "+n.String()+" is not in the config, and stays.")
 		}
 	}
-	if r.noSnapshot {
-		details = append(details, "No etcd snapshot is taken.")
+	_, works := staying.Working()
+	if !works && len(staying) > 0 && !slices.ContainsFunc(staying, func(n etcd.Node) bool { return !n.Stray }) {
+		return false, nil, &cluster.StrayMemberError{Member: staying[0].NodeRef}
 	}
-	consent := step.Consent{Question: question, Details: details, Phrase: b.cfg.Name, Flag: "--yes --confirm " + b.cfg.Name, Given: r.confirmed}
-	if err := t.Confirm(ctx, consent); err != nil {
-		return step.Outcome{}, err
-	}
-	r.locked(func() { r.ending = ends })
-	err := r.journal.update(func(e *entries) {
-		if ends {
-			e.Bootstrap = bootstrap{}
-		}
-		for _, name := range r.names {
-			delete(e.Installs, name)
-		}
-		if r.chosen(e.Reboot.Node) {
-			e.Reboot = reboot{}
-		}
-	})
-	return step.Outcome{Message: "confirmed"}, err
+	return len(staying) == 0, notes, nil
 }
 
-// describe identifies a node that may be reset.
-func (b *blueprint) describe(ctx context.Context, n *node) (cluster.Machine, error) {
-	conn, err := b.connect(ctx, n)
-	if err != nil {
-		return cluster.Machine{}, err
+// SnapshotStep saves etcd before a wipe. Skipping it is the operator's word that nothing need be saved.
+func (m *Machines) SnapshotStep(l *fleet.Loader) step.Step {
+	return step.Step{
+		ID: step.Snapshot, Title: "etcd snapshot", Group: step.GroupMachines, Needs: []string{step.Survey}, Inputs: l.Config.TalosDigest,
+		Inspect: l.Inspector(func(ctx context.Context, f *fleet.Fleet) []cluster.Finding {
+			return f.Inspect(ctx, f.ControlPlanes()...)
+		}),
+		Apply: l.Func(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+			if f.Env.Scope.Skipped(step.Snapshot) {
+				return step.Unchanged("none: --no-snapshot")
+			}
+			saved, err := etcd.SaveCluster(ctx, t, f)
+			if err != nil {
+				return step.Outcome{}, err
+			}
+			m.targets.mu.Lock()
+			defer m.targets.mu.Unlock()
+			m.targets.saved = saved.Nodes
+			return saved.Outcome()
+		}),
 	}
-	defer conn.Close()
-	return b.identifyForReset(ctx, conn, n)
 }
 
-// snapshot saves etcd, and after a split each side of it.
-func (r *resetting) snapshot(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-	if r.noSnapshot {
-		return step.Unchanged("none: --no-snapshot")
-	}
-	var paths []string
-	for _, side := range sides(r.observe(ctx, b, b.controlPlanes())) {
-		n := b.byName[side[0].Name]
-		t.Status("reading etcd from " + n.Name)
-		path := r.env.Workspace.State("snapshots", "etcd-"+time.Now().Format(stamp)+"-"+n.Name+".db")
-		if err := b.saveSnapshot(ctx, n, path); err != nil {
-			return step.Outcome{}, fmt.Errorf("take an etcd snapshot from %s (--no-snapshot resets without one): %w", n.Name, err)
+// ResetSteps returns a stage for each node, which returns it to maintenance mode.
+func (m *Machines) ResetSteps(l *fleet.Loader, names []string) []step.Step {
+	steps := make([]step.Step, len(names))
+	for i, name := range names {
+		steps[i] = step.Step{
+			ID: "reset/" + name, Title: name, Group: step.GroupMachines, Needs: []string{step.Snapshot},
+			Apply: l.Func(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+				return m.Wipe(ctx, t, f, f.Node(name))
+			}),
 		}
-		paths = append(paths, path)
 	}
-	if len(paths) == 0 {
-		return step.Unchanged("none: etcd works on no control plane")
-	}
-	return step.Changed("verified and saved as %s", strings.Join(paths, " and "))
-}
-
-func (b *blueprint) saveSnapshot(ctx context.Context, n *node, path string) error {
-	conn, err := b.connectOurs(ctx, n)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return workspace.WriteStream(path, 0o600, func(w io.Writer) error { return conn.Snapshot(ctx, w) })
+	return steps
 }

@@ -7,18 +7,19 @@ import (
 	"fmt"
 
 	"bootui/internal/cluster"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 )
 
-// rehearse has every machine that is to be installed validate its config, so
+// dryRun has every machine that is to be installed validate its config, so
 // that a rejection comes before the first disk is written. One that cannot be
 // asked now, or has rebooted since it was confirmed, is left to its own stage.
-func (b *blueprint) rehearse(ctx context.Context, changes []*change) error {
-	_, errs := each(ctx, changes, func(ctx context.Context, c *change) (none struct{}, _ error) {
+func dryRun(ctx context.Context, f *fleet.Fleet, changes []*change) error {
+	_, errs := fleet.Each(ctx, changes, func(ctx context.Context, c *change) (none struct{}, _ error) {
 		if !c.installs() {
 			return none, nil
 		}
-		conn, err := b.connect(ctx, c.node)
+		conn, err := f.Connect(ctx, c.node)
 		if err != nil {
 			return none, nil
 		}
@@ -26,7 +27,7 @@ func (b *blueprint) rehearse(ctx context.Context, changes []*change) error {
 		if conn.Fingerprint() != c.machine.Fingerprint {
 			return none, nil
 		}
-		if _, err := conn.Rehearse(ctx, c.config); cluster.IsPermanent(err) {
+		if _, err := conn.DryRun(ctx, c.config); cluster.IsPermanent(err) {
 			return none, fmt.Errorf("%s: %w", c.node.Name, err)
 		}
 		return none, nil
@@ -36,24 +37,24 @@ func (b *blueprint) rehearse(ctx context.Context, changes []*change) error {
 
 // send applies a confirmed change, over a connection on which the machine has
 // just shown that it is the one confirmed. It reports whether a configured node reboots.
-func (f *Fleet) send(ctx context.Context, t *step.Task, b *blueprint, c *change) (reboots bool, err error) {
+func send(ctx context.Context, t *step.Task, f *fleet.Fleet, c *change) (reboots bool, err error) {
 	n := c.node
-	ctx, cancel := within(ctx, b.appearTimeout())
+	ctx, cancel := step.Within(ctx, f.AppearTimeout())
 	defer cancel()
-	sent := false // and the reply was lost, if there is another probe
-	err = cluster.Wait{For: n.Name + " to accept its config", ProbeTimeout: lookTimeout}.Until(ctx, t, func(ctx context.Context) error {
-		conn, err := b.connect(ctx, n)
-		if silent(err) && sent && (c.installs() || c.reboots) {
+	sent := false // if a later probe sees it set, the reply to Apply was lost
+	err = cluster.Wait{For: n.Name + " to accept its config", ProbeTimeout: fleet.ProbeTimeout}.Until(ctx, t, func(ctx context.Context) error {
+		conn, err := f.Connect(ctx, n)
+		if fleet.Silent(err) && sent && (c.installs() || c.reboots) {
 			reboots = c.reboots // it went down, as it would have on accepting
 			return nil
 		} else if err != nil {
 			return err
 		}
 		defer conn.Close()
-		if c.installs() && sent && (conn.State == cluster.Ours || conn.Fingerprint() != f.journal.read().Installs[n.Name].Fingerprint) {
+		if c.installs() && sent && (conn.State == cluster.Ours || conn.Fingerprint() != f.Journal.Install(n.Name).Fingerprint) {
 			return nil // it has moved on
 		}
-		now, err := f.assess(ctx, conn, b, n)
+		now, err := assess(ctx, conn, f, n)
 		if err != nil || !now.needed() {
 			return err
 		}
@@ -61,14 +62,14 @@ func (f *Fleet) send(ctx context.Context, t *step.Task, b *blueprint, c *change)
 			return cluster.Permanent(err)
 		}
 		if c.installs() {
-			if err := f.recordInstall(now); err != nil {
+			if err := recordInstall(f, now); err != nil {
 				return cluster.Permanent(err)
 			}
 		}
 		sent = true
 		reboots, err = conn.Apply(ctx, c.config, c.reboots)
 		if c.installs() && cluster.IsPermanent(err) {
-			return errors.Join(err, f.forgetInstall(n))
+			return errors.Join(err, f.Journal.Forget(n.Name))
 		}
 		return err
 	})

@@ -9,69 +9,65 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/config"
+	"bootui/internal/stages/access"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 )
 
 const surveyTimeout = 5 * time.Minute
 
-func (f *Fleet) surveyStep(cfg *config.Config) step.Step {
-	return step.Step{
-		ID: step.Survey, Title: "survey", Group: step.GroupMachines, Needs: []string{step.Prepare},
-		Timeout: surveyTimeout, Essential: "no machine is touched before it has been identified",
-		Apply: f.applying(cfg, f.applySurvey),
-		Check: f.checking(cfg, f.checkSurvey),
-	}
-}
-
-func (f *Fleet) applySurvey(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-	changes, summary, err := f.survey(ctx, t, b)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	if err := f.confirm(ctx, t, b, changes); err != nil {
-		return step.Outcome{}, err
-	}
-	if err := b.rehearse(ctx, changes); err != nil {
-		return step.Outcome{}, err
-	}
-	f.locked(func() {
-		for _, c := range changes {
-			f.agreed[c.node.Name] = c
+// Survey is the survey of `up`: it asks one question about every install and config change.
+func (m *Machines) Survey(l *fleet.Loader, opts Options) step.Step {
+	st := SurveyStep(l, l.WithSecrets(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+		changes, summary, err := survey(ctx, t, f)
+		if err != nil {
+			return step.Outcome{}, err
 		}
-	})
-	if f.checkTalosconfig(b) == nil {
-		return step.Outcome{Message: summary}, f.guardCredential(f.env.Workspace.Talosconfig())
-	}
-	if err := f.writeTalosconfig(t, b); err != nil {
-		return step.Outcome{}, err
-	}
-	return step.Changed("%s; wrote talosconfig", summary)
+		if err := opts.confirm(ctx, t, f, changes); err != nil {
+			return step.Outcome{}, err
+		}
+		if err := dryRun(ctx, f, changes); err != nil {
+			return step.Outcome{}, err
+		}
+		for _, c := range changes {
+			if c.needed() {
+				m.changes.Store(c.node.Name, c)
+			}
+		}
+		wrote, err := access.EnsureTalosconfig(t, f)
+		if wrote {
+			summary += "; wrote talosconfig"
+		}
+		return step.Outcome{Changed: wrote, Message: summary}, err
+	}))
+	st.Check = l.Func(checkSurvey)
+	return st
 }
 
-func (f *Fleet) checkSurvey(ctx context.Context, t *step.Task, b *blueprint) (step.Outcome, error) {
-	_, summary, err := f.survey(ctx, t, b)
+func checkSurvey(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+	_, summary, err := survey(ctx, t, f)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	if b.secrets.Credentials == nil {
-		return step.Changed("%s; would make %s and talosconfig", summary, b.cfg.Talos.Secrets)
+	if !f.HasSecrets() {
+		return step.Changed("%s; would make %s and talosconfig", summary, f.Config.Talos.Secrets)
 	}
-	if why := f.checkTalosconfig(b); why != nil {
+	if why := access.CheckTalosconfig(f); why != nil {
 		return step.Changed("%s; would write talosconfig: %v", summary, why)
 	}
 	return step.Unchanged("%s", summary)
 }
 
-// survey looks at every node once. One that cannot be judged yet is left to its
+// survey probes every node once. One that cannot be judged yet is left to its
 // own stage; a fault that waiting cannot cure stops everything, before any disk is written.
-func (f *Fleet) survey(ctx context.Context, t *step.Task, b *blueprint) (changes []*change, summary string, err error) {
-	t.Status("looking at " + step.Plural(len(b.nodes), "machine"))
-	installs := f.journal.read().Installs
-	found, errs := each(ctx, b.nodes, func(ctx context.Context, n *node) (*change, error) {
-		if installs[n.Name].Pending {
+func survey(ctx context.Context, t *step.Task, f *fleet.Fleet) (changes []*change, summary string, err error) {
+	t.Status("looking at " + step.Plural(len(f.Nodes), "machine"))
+	found, errs := fleet.Each(ctx, f.Nodes, func(ctx context.Context, n *blueprint.Node) (*change, error) {
+		if f.Journal.Install(n.Name).Pending {
 			return nil, fmt.Errorf("%s accepted its config in an earlier run", n.Name)
 		}
-		return f.look(ctx, b, n)
+		return probe(ctx, f, n)
 	})
 	if ctx.Err() != nil {
 		return nil, "", context.Cause(ctx)
@@ -82,10 +78,12 @@ func (f *Fleet) survey(ctx context.Context, t *step.Task, b *blueprint) (changes
 	var later []string
 	for i, c := range found {
 		switch err := errs[i]; {
+		case upgradeDue(err): // its own stage says so, and the rest goes on
+			configured++
 		case cluster.IsPermanent(err):
 			faults = append(faults, err)
 		case err != nil:
-			later = append(later, b.nodes[i].Name)
+			later = append(later, f.Nodes[i].Name)
 			t.Log(err.Error())
 		case c.installs():
 			fresh++
@@ -117,7 +115,7 @@ func tally(fresh, configured int, later []string) string {
 
 // checkDistinct finds one machine behind two addresses. Each boot has its own key.
 func checkDistinct(changes []*change) error {
-	seen := map[string]*node{}
+	seen := map[string]*blueprint.Node{}
 	for _, c := range changes {
 		if other := seen[c.machine.Fingerprint]; other != nil {
 			return config.Problems{c.node.Pos.Problem(

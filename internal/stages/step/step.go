@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bootui/internal/cluster"
+	"bootui/internal/config"
 	"bootui/internal/engine"
 	"bootui/internal/safetext"
 	"bootui/internal/workspace"
@@ -29,7 +30,11 @@ const (
 	API        = "api"
 	Nodes      = "nodes"
 	Health     = "health"
+	Snapshot   = "snapshot"
 )
+
+// Storage is not a stage, but can be skipped like one: it is the wait for replicated storage around a reboot.
+const Storage = "storage"
 
 // NodeID is the ID of a node's stage.
 func NodeID(name string) string { return "node/" + name }
@@ -37,21 +42,17 @@ func NodeID(name string) string { return "node/" + name }
 // AppID is the ID of an app's stage.
 func AppID(name string) string { return "app/" + name }
 
-// Env is what surrounds a run. Unlike the config, it lasts across a retry.
+// Env is the services that surround a run. Unlike the config, it lasts across a
+// retry. A command's flags go to its own steps.
 type Env struct {
 	Workspace *workspace.Dir
 	// Secrets must hear of every secret before anything could print it.
 	Secrets *safetext.Redactor
 	// CacheDir keeps downloads between runs.
 	CacheDir string
-	// Yes confirms installs, config changes and removals.
-	Yes bool
-	// AllowReboot confirms reboots of configured nodes.
-	AllowReboot bool
-	// AssumeEmpty names control planes that are dead for good.
-	AssumeEmpty []string
 	// Offline forbids downloads.
 	Offline bool
+	Scope   Scope
 }
 
 // Step is a stage before the command has decided whether to apply or check it.
@@ -64,11 +65,20 @@ type Step struct {
 	Essential string
 	// Limited steps count against --parallel.
 	Limited bool
+	// Final steps sum up the run, so they wait even for needs that have released their dependents.
+	Final bool
+	// Subject is the ID that leaves the Scope when the step is skipped, if not its own.
+	Subject string
+	// Inputs, which is optional, sums up the settings and files that the step works
+	// from. If a retry finds them changed, the step runs again even though it is done.
+	Inputs func() string
+	// Config and Redact are for explanations. The session sets them.
+	Config *config.Config
+	Redact func(string) string
 	// Apply observes, changes only what differs, and waits for the result.
 	Apply Func
 	// Check observes once and changes nothing, on disk or anywhere else. It
-	// returns Changed if Apply would have work to do, and says which. Like
-	// Apply, it leaves in memory what later steps need.
+	// returns Changed if Apply would have work to do, and says which.
 	Check Func
 	// Inspect, which is optional, gathers evidence. It is called every few
 	// seconds beside a slow attempt, and once more after a failure.
@@ -79,16 +89,32 @@ type Step struct {
 type Func func(context.Context, *Task) (Outcome, error)
 
 // Outcome is what a step did, or in a Check would do.
-type Outcome = engine.Outcome
+type Outcome struct {
+	Changed bool
+	Message string
+	// Absent, in a Check, says that the step's subject does not exist yet, so
+	// the steps that stand on it cannot be checked.
+	Absent bool
+}
 
 // Changed is the outcome of a step that changed something.
 func Changed(format string, args ...any) (Outcome, error) {
 	return Outcome{Changed: true, Message: fmt.Sprintf(format, args...)}, nil
 }
 
+// Absent is the outcome of a check whose subject Apply would create.
+func Absent(format string, args ...any) (Outcome, error) {
+	return Outcome{Changed: true, Absent: true, Message: fmt.Sprintf(format, args...)}, nil
+}
+
 // Unchanged is the outcome of a step that found nothing to do.
 func Unchanged(format string, args ...any) (Outcome, error) {
 	return Outcome{Message: fmt.Sprintf(format, args...)}, nil
+}
+
+// Within gives one wait its own deadline, in a step whose whole length cannot be bounded.
+func Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w after %s", engine.ErrTimeout, limit))
 }
 
 // Preview is one part's share of `bootui plan`.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -20,7 +21,17 @@ type Task struct {
 	blocked      error
 	blockedSince time.Time
 	firstBlocked map[string]time.Time // by the reason's shape
+	released     atomic.Bool
 }
+
+// Release lets the step's dependents start without it.
+func (t *Task) Release() {
+	t.released.Store(true)
+	t.Reporter.Release()
+}
+
+// Released reports whether this attempt has called Release.
+func (t *Task) Released() bool { return t.released.Load() }
 
 // Blocked records the latest reason for "not yet" as evidence; nil clears it.
 func (t *Task) Blocked(reason error) {

@@ -30,9 +30,9 @@ func (s Step) Stage(work Func) engine.Stage {
 			w := &watcher{step: s, task: &Task{Reporter: r}}
 			outcome, err := w.beside(ctx, work)
 			if err != nil {
-				return outcome, w.explain(ctx, err)
+				return engine.Outcome{}, w.explain(ctx, err)
 			}
-			return outcome, nil
+			return engine.Outcome{Changed: outcome.Changed, Message: outcome.Message}, nil
 		},
 	}
 }
@@ -94,7 +94,7 @@ func (w *watcher) inspect(ctx context.Context) []cluster.Finding {
 	if w.step.Inspect == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	ctx, cancel := cluster.WithStallTimeout(ctx, inspectTimeout)
 	defer cancel()
 	findings := w.step.Inspect(ctx)
 

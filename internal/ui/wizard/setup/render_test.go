@@ -8,11 +8,9 @@ import (
 
 	"bootui/internal/config"
 	"bootui/internal/safetext"
-	"bootui/internal/stages/machines"
-	"bootui/internal/stages/step"
+	"bootui/internal/stages/blueprint"
 	"bootui/internal/ui/screen/screentest"
 	"bootui/internal/ui/wizard/setup/setuptest"
-	"bootui/internal/workspace"
 )
 
 // load writes the answers and reads them back as bootui would.
@@ -36,7 +34,7 @@ func load(t *testing.T, a *Answers) *config.Config {
 // machineConfigs renders and validates every node's config.
 func machineConfigs(t *testing.T, cfg *config.Config) map[string][]byte {
 	t.Helper()
-	preview := machines.New(&step.Env{Workspace: workspace.Open(cfg.Dir), Secrets: &safetext.Redactor{}, Offline: true}).Plan(t.Context(), cfg, false)
+	preview := blueprint.Plan(t.Context(), cfg, &safetext.Redactor{}, false)
 	if len(preview.Problems) > 0 || len(preview.Files) != len(cfg.Talos.Nodes) {
 		t.Fatalf("%d machine configs; %v", len(preview.Files), preview.Problems)
 	}

@@ -1,0 +1,122 @@
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos"
+	"bootui/internal/stages/fleet"
+)
+
+// Healthy probes once that etcd works on every control plane node in scope.
+func Healthy(ctx context.Context, f *fleet.Fleet) error {
+	return Probe(ctx, f, f.InScope(f.ControlPlanes())).Healthy()
+}
+
+// StrayMembers names the members that are none of the config's nodes.
+func StrayMembers(ctx context.Context, f *fleet.Fleet) []string {
+	s := Probe(ctx, f, f.InScope(f.ControlPlanes()))
+	for _, n := range f.Nodes {
+		if _, surveyed := s.Named(n.Name); !surveyed {
+			s = append(s, Node{NodeRef: n.Ref(), Hostname: n.Draft.Hostname})
+		}
+	}
+	var names []string
+	for _, m := range s.strays() {
+		if !slices.ContainsFunc(s, func(n Node) bool { return !n.Works() && talos.Host(n.Address) == m.Host }) {
+			names = append(names, cmp.Or(m.Hostname, m.Host))
+		}
+	}
+	return names
+}
+
+// RemoveMember removes the member of a machine that has been wiped, if etcd still
+// lists it. A member that answers at its own address is another machine, and stays.
+func RemoveMember(ctx context.Context, f *fleet.Fleet, wiped Node) error {
+	s := ProbeCluster(ctx, f)
+	working, ok := s.Working()
+	if !ok {
+		return &cluster.QuorumError{Down: s.names(func(n Node) bool { return n.Name != wiped.Name })}
+	}
+	for _, m := range working.Members {
+		if !wiped.Is(m) {
+			continue
+		}
+		if conn, err := (Node{NodeRef: cluster.NodeRef{Name: m.Hostname, Address: m.Host}}).Connect(ctx, f); err == nil {
+			conn.Close()
+			continue
+		} else if !errors.Is(err, fleet.ErrMaintenance) && m.Host != talos.Host(wiped.Address) && wiped.Hostname == "" {
+			continue // it may only be switched off
+		}
+		conn, err := working.Connect(ctx, f)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return conn.RemoveMember(ctx, m.ID)
+	}
+	return nil
+}
+
+// Inspect gathers evidence about the members and the VIP.
+func Inspect(ctx context.Context, f *fleet.Fleet) []cluster.Finding {
+	s := Probe(ctx, f, f.InScope(f.ControlPlanes()))
+	return append(s.memberFindings(), s.vipFindings(ctx, f)...)
+}
+
+// memberFindings lists etcd's members when they are not what the config declares.
+func (s Survey) memberFindings() []cluster.Finding {
+	var findings []cluster.Finding
+	for _, n := range s {
+		if !n.Works() || len(n.voters()) == len(s) && len(n.Members) == len(s) {
+			continue
+		}
+		var names []string
+		for _, m := range n.Members {
+			name := cmp.Or(m.Hostname, "(not started)")
+			if m.Learner {
+				name += " (learner)"
+			}
+			names = append(names, name)
+		}
+		findings = append(findings, cluster.Finding{Kind: cluster.KindMachine, Name: n.Name, Reason: cluster.ReasonEtcdMembers, Message: strings.Join(names, ", ")})
+	}
+	return findings
+}
+
+// vipFindings reports a VIP that nobody holds although etcd, which elects its holder, works.
+func (s Survey) vipFindings(ctx context.Context, f *fleet.Fleet) []cluster.Finding {
+	vip, err := netip.ParseAddr(f.Config.Talos.VIP)
+	working, works := s.Working()
+	if err != nil || !works {
+		return nil
+	}
+	machines, errs := fleet.Each(ctx, s, func(ctx context.Context, n Node) (cluster.Machine, error) {
+		conn, err := n.Connect(ctx, f)
+		if err != nil {
+			return cluster.Machine{}, err
+		}
+		defer conn.Close()
+		return conn.Describe(ctx)
+	})
+	if errors.Join(errs...) != nil {
+		return nil // the one that was not seen may hold it
+	}
+	finding := cluster.Finding{
+		Kind: cluster.KindMachine, Name: working.Name, Address: talos.Host(working.Address), Reason: cluster.ReasonVIPUnassigned, Message: vip.String(),
+	}
+	for i, m := range machines {
+		for _, link := range m.Links {
+			if slices.ContainsFunc(link.Addresses, func(p netip.Prefix) bool { return p.Addr() == vip }) {
+				return nil
+			}
+			finding.Details = append(finding.Details, "link on "+s[i].Name+": "+link.String())
+		}
+	}
+	return []cluster.Finding{finding}
+}

@@ -1,0 +1,127 @@
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"bootui/internal/cluster"
+)
+
+// entries is the stored format.
+type entries struct {
+	Version int `json:"version"`
+	// Cluster is the ID of the secrets that the rest is about.
+	Cluster string `json:"cluster"`
+	// Schematics are the registered ones, as FACTORY/ID.
+	Schematics []string           `json:"schematics,omitempty"`
+	Installs   map[string]Install `json:"installs,omitempty"`
+	Bootstrap  Bootstrap          `json:"bootstrap,omitzero"`
+	Reboot     Reboot             `json:"reboot,omitzero"`
+}
+
+// Install records that a node was sent its first config.
+type Install struct {
+	Machine string `json:"machine"`
+	// Fingerprint tells the maintenance mode that was sent it from a later one.
+	Fingerprint string               `json:"fingerprint"`
+	Disk        cluster.DiskSelector `json:"disk,omitzero"`
+	At          time.Time            `json:"at"`
+	// Pending is true until the node has been seen running the config.
+	Pending bool `json:"pending,omitempty"`
+}
+
+// Reboot records that bootui is taking a node down, from before the call until the node is back.
+type Reboot struct {
+	Node   string    `json:"node"`
+	BootID string    `json:"bootID"`
+	At     time.Time `json:"at"`
+	// InService says that the node was running, and with etcd if it is a
+	// control plane. It is not back until it is so again.
+	InService bool `json:"inService,omitempty"`
+}
+
+// Bootstrap records the one Bootstrap call. A node that has accepted it looks
+// like one that was never asked.
+type Bootstrap struct {
+	State  State     `json:"state"`
+	Node   string    `json:"node,omitempty"`
+	BootID string    `json:"bootID,omitempty"`
+	At     time.Time `json:"at,omitzero"`
+	// Machines are the identities of the control planes once etcd ran.
+	Machines []string `json:"machines,omitempty"`
+}
+
+// State is how far the bootstrap has come.
+type State string
+
+// The states.
+const (
+	Sent     State = "sent" // with an unknown outcome
+	Accepted State = "accepted"
+	Done     State = "done"
+)
+
+// Registered reports whether a factory was sent a schematic, given as FACTORY/ID.
+func (j *Journal) Registered(schematic string) bool {
+	return slices.Contains(j.read().Schematics, schematic)
+}
+
+// RecordSchematic notes that a factory was sent a schematic.
+func (j *Journal) RecordSchematic(schematic string) error {
+	return j.update(func(e *entries) { e.Schematics = append(slices.Clone(e.Schematics), schematic) })
+}
+
+// Install returns the record of a node's install, which is zero if there is none.
+func (j *Journal) Install(node string) Install { return j.read().Installs[node] }
+
+// RecordInstall replaces the record of a node's install.
+func (j *Journal) RecordInstall(node string, install Install) error {
+	return j.update(func(e *entries) { e.Installs[node] = install })
+}
+
+// Forget drops what is known of a node, as when it is wiped.
+func (j *Journal) Forget(node string) error {
+	return j.update(func(e *entries) {
+		delete(e.Installs, node)
+		if e.Reboot.Node == node {
+			e.Reboot = Reboot{}
+		}
+	})
+}
+
+// Reboot returns the disruption that has not been seen to end, which is zero if there is none.
+func (j *Journal) Reboot() Reboot { return j.read().Reboot }
+
+// BeginDisruption records that a node is about to be taken down.
+func (j *Journal) BeginDisruption(r Reboot) error { return j.update(func(e *entries) { e.Reboot = r }) }
+
+// EndDisruption records that a node is back.
+func (j *Journal) EndDisruption(node string) error {
+	if j.Reboot().Node != node {
+		return nil
+	}
+	return j.update(func(e *entries) { e.Reboot = Reboot{} })
+}
+
+// Bootstrap returns the record of the bootstrap, which is zero if there is none.
+func (j *Journal) Bootstrap() Bootstrap { return j.read().Bootstrap }
+
+// RecordBootstrap replaces the record of the bootstrap. The zero value forgets the cluster.
+func (j *Journal) RecordBootstrap(b Bootstrap) error {
+	return j.update(func(e *entries) { e.Bootstrap = b })
+}
+
+// RecordEtcd notes that etcd works, and adds to the machines that have been its control planes.
+func (j *Journal) RecordEtcd(machines []string) error {
+	was := j.Bootstrap()
+	known := slices.Clone(was.Machines)
+	for _, machine := range machines {
+		if !slices.Contains(known, machine) {
+			known = append(known, machine)
+		}
+	}
+	if was.State == Done && len(known) == len(was.Machines) {
+		return nil
+	}
+	return j.RecordBootstrap(Bootstrap{State: Done, Machines: known})
+}

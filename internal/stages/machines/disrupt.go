@@ -1,0 +1,188 @@
+package machines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"bootui/internal/cluster"
+	"bootui/internal/cluster/kube"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/fleet"
+	"bootui/internal/stages/journal"
+	"bootui/internal/stages/step"
+)
+
+// Disruption takes one node out of service for a while.
+type Disruption struct {
+	Node *blueprint.Node
+	// Action is a verb for messages, such as "reboot".
+	Action string
+	// Needed, which is optional, probes whether the work is still to be done once
+	// it is this node's turn. Another run may have done it meanwhile.
+	Needed func(context.Context) (bool, error)
+	// Act makes the call, and reports whether the node now goes down. A permanent
+	// error means that it does not.
+	Act func(context.Context) (goesDown bool, err error)
+	// Landed, which is optional, probes the node once it has booted again. Its
+	// error is a reason to wait, or if permanent, the verdict.
+	Landed func(context.Context) error
+}
+
+// Disrupt is the one procedure for taking a node down. It takes the cluster's
+// lease, waits until the cluster can spare the node, records that on the Node,
+// cordons and drains it, acts, waits until the node is back, and lifts its own
+// cordon. A node that does not come back keeps the record and the cordon.
+func (m *Machines) Disrupt(ctx context.Context, t *step.Task, f *fleet.Fleet, d Disruption) error {
+	return m.inTurn(ctx, t, "its turn to "+d.Action, func(afterFailure bool) error {
+		r := &disrupting{Machines: m, Disruption: d, t: t, f: f, afterFailure: afterFailure}
+		if err := r.awaitAPI(ctx); err != nil {
+			return err
+		}
+		if r.client != nil {
+			return m.cluster.Exclusively(ctx, t, func(ctx context.Context, _ bool) error { return r.run(ctx) })
+		}
+		t.Announce("warning: Kubernetes does not answer, so "+d.Node.Name+" is not drained, and no lease keeps other runs out", nil)
+		return r.run(ctx)
+	})
+}
+
+// disrupting is one Disruption under way.
+type disrupting struct {
+	*Machines
+	Disruption
+	t *step.Task
+	f *fleet.Fleet
+	// afterFailure says that the node ahead in the queue has just failed.
+	afterFailure bool
+	// client is nil if there is no Kubernetes API.
+	client *kube.Client
+	// before is the node as it was when the cluster could spare it, and alone says that the cluster has no other.
+	before vitals
+	alone  bool
+	// undecided holds since when each other node has been seen with a disruption begun, and still up.
+	undecided map[string]time.Time
+}
+
+var errNotNeeded = errors.New("another run has done it")
+
+func (r *disrupting) run(ctx context.Context) error {
+	if err := r.awaitSafeMoment(ctx); errors.Is(err, errNotNeeded) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := r.begin(ctx); err != nil {
+		return errors.Join(err, r.callOff(ctx))
+	}
+	switch goesDown, err := r.Act(ctx); {
+	case cluster.IsPermanent(err):
+		return errors.Join(err, r.callOff(ctx))
+	case err != nil:
+		return err // the call may have arrived
+	case !goesDown:
+		return r.end(ctx)
+	}
+	if err := r.awaitReturn(ctx); err != nil {
+		return err
+	}
+	// Storage can rebuild its replicas only on a node that is uncordoned.
+	if err := r.end(ctx); err != nil {
+		return err
+	}
+	return r.await(ctx, "storage to replicate", r.checkStorage)
+}
+
+// begin records the disruption before anything that could outlive a kill, and drains the node.
+func (r *disrupting) begin(ctx context.Context) error {
+	record := journal.Reboot{Node: r.Node.Name, BootID: r.before.bootID, At: time.Now(), InService: r.before.level >= serving}
+	if err := r.f.Journal.BeginDisruption(record); err != nil || r.before.registered == nil {
+		return err
+	}
+	name := r.before.registered.Name
+	if err := r.client.BeginDisruption(ctx, name, kube.Disruption{Action: r.Action, BootID: r.before.bootID}, !r.alone); err != nil {
+		return err
+	}
+	switch {
+	case r.alone:
+		r.t.Log(name + " is the only node, so it is not drained")
+	case !r.before.reporting():
+		r.t.Log(name + " is not Ready, so its pods cannot be evicted")
+	default:
+		draining, cancel := step.Within(ctx, r.f.Config.Talos.Timeout)
+		defer cancel()
+		if err := r.client.Drain(draining, r.t, name); err != nil {
+			return err
+		}
+		r.t.Log("drained " + name)
+		// A drain can take long enough for something else to have failed.
+		r.Needed, r.afterFailure = nil, false
+		before := r.before
+		err := r.awaitSafeMoment(ctx)
+		if r.before = before; err != nil {
+			return err
+		}
+	}
+	return r.cluster.ConfirmLease(ctx)
+}
+
+// end removes the records, and the cordon if it is ours.
+func (r *disrupting) end(ctx context.Context) error {
+	if r.before.registered != nil {
+		if err := r.client.EndDisruption(ctx, r.before.registered.Name); err != nil {
+			return err
+		}
+	}
+	return r.f.Journal.EndDisruption(r.Node.Name)
+}
+
+// callOff is end for a node that was not taken down after all, even after an interrupt.
+func (r *disrupting) callOff(ctx context.Context) error {
+	ctx, cancel := cluster.WithStallTimeout(kube.Impatient(context.WithoutCancel(ctx)), 5*time.Second)
+	defer cancel()
+	return r.end(ctx)
+}
+
+func (r *disrupting) awaitReturn(ctx context.Context) error {
+	return r.await(ctx, r.Node.Name+" to "+r.Action, func(ctx context.Context) error {
+		// The Node counts only once the machine is back, and asking a dead API takes seconds.
+		now := takeVitals(ctx, r.f, r.Node, nil)
+		if cluster.IsPermanent(now.err) || errors.Is(now.err, fleet.ErrMaintenance) {
+			return now.err
+		}
+		if now.err != nil || now.bootID == r.before.bootID {
+			return fmt.Errorf("%s is rebooting", r.Node.Name)
+		}
+		if r.Landed != nil {
+			if err := r.Landed(ctx); err != nil {
+				return err
+			}
+		}
+		if r.before.level == ready {
+			nodes, err := r.nodes(ctx)
+			if err != nil {
+				return err
+			}
+			now = takeVitals(ctx, r.f, r.Node, nodes)
+		}
+		if now.level < max(r.before.level, booted) {
+			return fmt.Errorf("%s %s", r.Node.Name, now.lack)
+		}
+		return nil
+	})
+}
+
+func (r *disrupting) await(ctx context.Context, what string, probe func(context.Context) error) error {
+	ctx, cancel := step.Within(ctx, r.f.Config.Talos.Timeout)
+	defer cancel()
+	return cluster.Wait{For: what, ProbeTimeout: fleet.ProbeTimeout}.Until(ctx, r.t, probe)
+}
+
+// nodes lists the Nodes, or none if there is no API.
+func (r *disrupting) nodes(ctx context.Context) (kube.NodeList, error) {
+	if r.client == nil {
+		return nil, nil
+	}
+	return r.client.Nodes(kube.Impatient(ctx))
+}

@@ -1,0 +1,54 @@
+package stages
+
+import (
+	"fmt"
+	"strings"
+
+	"bootui/internal/config"
+	"bootui/internal/engine"
+	"bootui/internal/stages/machines"
+	"bootui/internal/stages/step"
+)
+
+// RollOptions are the arguments of a command that takes nodes down one at a time.
+type RollOptions struct {
+	// Nodes is empty for all of them.
+	Nodes []string
+	Yes   bool
+	// Skip holds node/NAME for each node to carry on without, and "storage" not to wait for replicated storage.
+	Skip []string
+}
+
+// choose returns the nodes to roll, and puts the skips in the scope.
+func (o RollOptions) choose(b *builder) ([]string, error) {
+	for _, id := range o.Skip {
+		if id != step.Storage && !strings.HasPrefix(id, step.NodeID("")) {
+			return nil, fmt.Errorf("--skip takes node/NAME or %s here, not %q", step.Storage, id)
+		}
+		b.env.Scope.Skip(id)
+	}
+	chosen, err := machines.Choose(b.cfg, o.Nodes)
+	var names []string
+	for _, name := range chosen {
+		if !matches(o.Skip, step.NodeID(name)) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// Reboot is the graph that drains and reboots nodes, one at a time.
+func (s *Session) Reboot(cfg *config.Config, opts RollOptions) ([]engine.Stage, error) {
+	if err := needMachines(cfg, "reboot"); err != nil {
+		return nil, err
+	}
+	b := s.builder(cfg)
+	nodes, err := opts.choose(b)
+	if err != nil {
+		return nil, err
+	}
+	return b.applying(
+		[]step.Step{b.open(), s.machines.ConfirmReboot(b.fleet, nodes, opts.Yes)},
+		s.machines.RebootSteps(b.fleet, nodes),
+	), nil
+}
