@@ -27,16 +27,16 @@ func TestLaterRuns(t *testing.T) {
 	})
 	applied := func() int { return len(lab.Calls(t, "ApplyConfiguration")) }
 
-	for name, c := range map[string]struct{ old, new, code, says string }{
-		"Kubernetes version": {"kubernetesVersion: v1.3", "kubernetesVersion: v1.33.0 # ", "change-refused", "upgrade-k8s --to 1.33.0"},
-		"endpoint":           {"  nodes:", "  endpoint: https://" + lab.Net + ".12:6443\n  nodes:", "change-refused", "patch machineconfig"},
-		"role":               {"role: worker", "role: controlplane", "change-refused", "bootui reset worker-1"},
-		"name":               {"name: cp-2", "name: renamed", "wrong-machine", "`name`"},
+	for name, c := range map[string]struct{ old, new, stage, code, says string }{
+		"Kubernetes version": {"kubernetesVersion: v1.3", "kubernetesVersion: v1.33.0 # ", "node/cp-1", "change-refused", "upgrade-k8s --to 1.33.0"},
+		"endpoint":           {"  nodes:", "  endpoint: https://" + lab.Net + ".12:6443\n  nodes:", "survey", "change-refused", "patch machineconfig"},
+		"role":               {"role: worker", "role: controlplane", "survey", "change-refused", "bootui reset worker-1"},
+		"name":               {"name: cp-2", "name: renamed", "survey", "wrong-machine", "`name`"},
 	} {
 		t.Run("a new "+name+" is refused", func(t *testing.T) {
 			keepConfig(t, lab)
 			lab.Replace(t, "bootui.yaml", c.old, c.new)
-			rig.Contains(t, lab.Up(t, "--allow-reboot").Exits(t, 1).Failed(t, "survey", c.code).Problem.Fix, c.says)
+			rig.Contains(t, lab.Up(t, "--allow-reboot").Exits(t, 1).Failed(t, c.stage, c.code).Problem.Fix, c.says)
 			if applied() != 5 {
 				t.Error("a config was sent")
 			}

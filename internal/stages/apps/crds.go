@@ -132,7 +132,7 @@ func (u *unit) resolveAmong(own draft, supply []definition) (resolution, error) 
 		switch {
 		case i < 0:
 			r.unsupplied = append(r.unsupplied, kind)
-		case !u.batch.order.follows(u.app.Name, supply[i].supplier) || u.batch.set.isLeftOut(supply[i].supplier):
+		case !u.batch.order.follows(u.app.Name, supply[i].supplier) || !u.batch.set.env.Scope.Has(step.AppID(supply[i].supplier)):
 			r.early = append(r.early, supply[i])
 		}
 	}

@@ -68,7 +68,7 @@ func TestDownNeedsConsent(t *testing.T) {
 	p.chart("web", aConfigMap("settings", ""))
 	p.apps(webApp)
 	p.up().says("web", "installed")
-	p.env.Yes = false
+	p.unconfirmed = true
 	p.down(DownOptions{}).says("web", "blocked")
 	p.wantHistory("deployed")
 }

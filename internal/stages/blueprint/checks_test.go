@@ -49,7 +49,7 @@ func TestOfflineChecks(t *testing.T) {
 		{"endpoint in the pod subnet", nodes, "  endpoint: https://10.244.0.1:6443\n" + nodes, "the endpoint, 10.244.0.1, is inside"},
 		{"one host name twice", nodes, "  patches: [{apiVersion: v1alpha1, kind: HostnameConfig, hostname: x}]\n" + nodes + worker + "}", "both get the host name x"},
 		{"Kubernetes too new", "v1.35.2", "v1.36.0", "v1.30 to v1.35"},
-		{"Talos too old", "v1.12.6", "v1.9.6", "v1.10 to v1.14"},
+		{"Talos too old", "v1.12.6", "v1.9.6", "v1.10 and newer"},
 		{"no CNI by a patch", nodes, "  patches: [{cluster: {network: {cni: {name: none}}}}]\n" + nodes, "no CNI"},
 		{"nowhere to run", nodes, "  allowSchedulingOnControlPlanes: false\n" + nodes, "no node can run workloads"},
 		{"a type that bootstraps itself", nodes, "  patches: [{machine: {type: init}}]\n" + nodes, "would found a second etcd"},
@@ -89,7 +89,7 @@ func TestFixedSettings(t *testing.T) {
 	n := &Node{Node: config.Node{Name: "a", Role: config.ControlPlane}}
 	b := &Blueprint{Nodes: []*Node{n}}
 	versions := func(apiServer, kubelet string) talos.Config {
-		return talos.Config{Versions: map[talos.KubeComponent]string{talos.APIServer: apiServer, talos.Kubelet: kubelet}}
+		return talos.Config{Versions: map[string]string{talos.APIServer: apiServer, talos.Kubelet: kubelet}}
 	}
 	for _, c := range []struct {
 		live            string

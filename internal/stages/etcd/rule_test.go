@@ -98,7 +98,7 @@ func TestEtcdRule(t *testing.T) {
 		{"a restore that a reboot forgot", "restoring empty", situation{}, "wait: a restore of etcd has begun on cp-1"},
 		{"a restore that failed", "damaged empty", situation{}, "wait: the restore of etcd on cp-1 has failed"},
 		{"a member joins", "a:12? a:1 empty", situation{}, "fine"},
-		{"a split", "a:13 b:2 a:13", situation{}, "stop: the control nodes form separate etcd clusters: [cp-1 cp-3] and [cp-2]"},
+		{"a split", "a:13 b:2 a:13", situation{}, "stop: the control planes form separate etcd clusters: [cp-1 cp-3] and [cp-2]"},
 		{"stopped", "stopped empty", situation{}, "wait: etcd has stopped on cp-1"},
 		{"two are down", "failing down down", situation{}, "wait: etcd has no quorum without cp-2, cp-3"},
 		{"two were reset", "empty empty failing", situation{}, "wait: etcd has no quorum without cp-1, cp-2"},
@@ -183,7 +183,7 @@ func TestUnknownIsNotNothingToSave(t *testing.T) {
 	}
 }
 
-// world is control nodes as they really are, and a bootui that follows the rule.
+// world is control planes as they really are, and a bootui that follows the rule.
 type world struct {
 	rnd      *rand.Rand
 	machines []*simulated

@@ -121,7 +121,7 @@ func TestLanding(t *testing.T) {
 		{nvme.Path, "another", "zfs", "runs without siderolabs/iscsi-tools"},
 		{stick.Path, n.ImageSchematic.ID(), "", string(cluster.DiskNotUsed)},
 	} {
-		m := cluster.Machine{Disks: []cluster.Disk{nvme, stick}, SystemDisk: c.disk, Schematic: c.ImageSchematic, Extensions: strings.Fields(c.extensions)}
+		m := cluster.Machine{Disks: []cluster.Disk{nvme, stick}, SystemDisk: c.disk, Schematic: c.schematic, Extensions: strings.Fields(c.extensions)}
 		if err := checkLanding(n, m, selector{Serial: "N1"}, installer); !strings.Contains(fmt.Sprint(err), c.says) {
 			t.Errorf("%+v: got %v", c, err)
 		}
