@@ -23,7 +23,9 @@ func (p *project) startRepos() *repos.Server {
 
 func (p *project) prepare(set *Set, cfg *config.Config, leftOut string) error {
 	p.Cleanup(set.Close)
-	return set.Prepare(p.Context(), &step.Task{Reporter: silent{}}, cfg, func(id string) bool { return id == leftOut })
+	p.env.Scope.Skip(leftOut)
+	defer p.env.Scope.Restore(leftOut)
+	return set.Prepare(p.Context(), &step.Task{Reporter: silent{}}, cfg)
 }
 
 func TestPrepareReportsEveryFailure(t *testing.T) {
@@ -70,7 +72,7 @@ func TestPrepareWarnsOfWhatPlanWouldRefuse(t *testing.T) {
 	p.configure(newCluster, webApp)
 	set, heard := New(p.env, nil), &announcements{}
 	defer set.Close()
-	p.must(set.Prepare(t.Context(), &step.Task{Reporter: heard}, p.config(), func(string) bool { return false }))
+	p.must(set.Prepare(t.Context(), &step.Task{Reporter: heard}, p.config()))
 	if len(heard.titles) != 1 || !strings.HasPrefix(heard.titles[0], "warning: app web: PodSecurity level baseline would refuse") {
 		t.Errorf("announced: %q", heard.titles)
 	}
