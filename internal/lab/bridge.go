@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"bootui/internal/lab/host"
 	"bootui/internal/lab/kubesim"
 	"bootui/internal/lab/machine"
 )
@@ -28,7 +29,7 @@ type bridge struct {
 type bridged struct {
 	*kubesim.Cluster
 	dir       string
-	nodes     map[string]machine.Node
+	nodes     map[string]host.Node
 	vipHolder string
 }
 
@@ -86,11 +87,11 @@ func (b *bridge) cluster(want machine.Cluster) (*bridged, error) {
 		return c, nil
 	}
 	dir := b.folder.private("cluster-" + want.ID.String())
-	started, err := kubesim.Start(kubesim.Options{Dir: dir, Net: b.net, Config: want.Config, Faults: &b.active})
+	started, err := kubesim.Start(kubesim.Options{Dir: dir, Net: b.net, Config: want.Config, Snapshot: want.Snapshot, Faults: &b.active})
 	if err != nil {
 		return nil, err
 	}
-	b.clusters[want.ID] = &bridged{Cluster: started, dir: dir, nodes: map[string]machine.Node{}}
+	b.clusters[want.ID] = &bridged{Cluster: started, dir: dir, nodes: map[string]host.Node{}}
 	return b.clusters[want.ID], nil
 }
 
@@ -102,11 +103,12 @@ func (c *bridged) discard() error {
 // follow leaves what fails for the next round.
 func (c *bridged) follow(want machine.Cluster) (err error) {
 	c.SetQuorum(want.Quorum)
-	nodes := map[string]machine.Node{}
+	c.SetFull(want.Full)
+	nodes := map[string]host.Node{}
 	for _, n := range want.Nodes {
 		nodes[n.Name] = n
 	}
-	maps.DeleteFunc(c.nodes, func(name string, _ machine.Node) bool {
+	maps.DeleteFunc(c.nodes, func(name string, _ host.Node) bool {
 		_, stays := nodes[name]
 		if !stays {
 			c.StopNode(name, slices.Contains(want.Stopping, name))
@@ -117,9 +119,9 @@ func (c *bridged) follow(want machine.Cluster) (err error) {
 		if c.nodes[name] == n {
 			continue
 		}
-		failed := c.SetNode(kubesim.Node(n))
+		failed := c.SetNode(n)
 		if failed != nil {
-			err, n = errors.Join(err, failed), machine.Node{}
+			err, n = errors.Join(err, failed), host.Node{}
 		}
 		c.nodes[name] = n
 	}

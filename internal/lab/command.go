@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/machine"
 )
 
 // usageError is a mistake on the command line.
@@ -79,6 +80,8 @@ only loopback. Nothing of the machines or the cluster outlasts it.`,
 	flags.StringVar(&opts.talos, "talos", "v1.12.6", "the Talos version that the machines boot, v1.10 to v1.14")
 	flags.StringVar(&opts.cni, "cni", "flannel", "the config's CNI: flannel or none")
 	flags.BoolVar(&opts.vip, "vip", false, "give the config a VIP, NET.10")
+	flags.DurationVar(&opts.pullTime, "pull-time", 0, "how long each image takes to reach each node")
+	flags.DurationVar(&opts.drainTime, "drain-time", machine.DefaultDrainTime, "how long Talos's own drain waits for a disruption budget")
 	flags.StringSliceVar(&opts.faults, "fault", nil, "start with a fault, as `NAME[=NODE]`; may be repeated")
 	return cmd
 }

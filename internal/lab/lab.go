@@ -85,7 +85,7 @@ func (l *lab) startServers() (err error) {
 func (l *lab) startMachines() (err error) {
 	kubernetes := &bridge{lab: l}
 	opts := machine.Options{
-		LAN: l.lan, ISO: l.release, Faults: &l.active, Log: l.log,
+		LAN: l.lan, ISO: l.release, Faults: &l.active, Log: l.log, PullTime: l.pullTime, DrainTime: l.drainTime,
 		Pull: l.factory.Pull, Snapshot: kubernetes.snapshot, Record: l.folder.record, Witness: l.folder.witness,
 	}
 	for _, n := range l.nodes {

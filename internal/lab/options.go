@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"time"
 
-	"bootui/internal/lab/kubesim/kubelet"
 	"bootui/internal/lab/release"
 )
 
@@ -26,14 +26,15 @@ const (
 
 // options are the flags of `bootlab up`.
 type options struct {
-	dir           string
-	net           string
-	controlPlanes int
-	workers       int
-	talos         string
-	cni           string
-	vip           bool
-	faults        []string
+	dir                 string
+	net                 string
+	controlPlanes       int
+	workers             int
+	talos               string
+	cni                 string
+	vip                 bool
+	faults              []string
+	pullTime, drainTime time.Duration
 }
 
 // layout is a checked set of options, and the machines that follow from it.
@@ -57,8 +58,6 @@ func (o options) layout() (layout, error) {
 	var err error
 	if l.lan, err = netip.ParsePrefix(o.net + ".0/24"); err != nil || !l.lan.Addr().Is4() || !l.lan.Addr().IsLoopback() {
 		complain("--net must be three numbers that start with 127, such as 127.0.1, not %q", o.net)
-	} else if l.lan.Overlaps(netip.MustParsePrefix(kubelet.ServiceRange)) {
-		complain("--net must not lie in %s, where the cluster's Services are", kubelet.ServiceRange)
 	}
 	if l.release, err = release.Parse(o.talos); err != nil {
 		complain("--talos: %w", err)
@@ -71,6 +70,9 @@ func (o options) layout() (layout, error) {
 	}
 	if o.cni != "flannel" && o.cni != "none" {
 		complain("--cni must be flannel or none, not %q", o.cni)
+	}
+	if o.pullTime < 0 || o.drainTime < 0 {
+		complain("--pull-time and --drain-time must not be negative")
 	}
 	if len(problems) > 0 {
 		return layout{}, errors.Join(problems...)

@@ -29,7 +29,7 @@ func TestLabRefusesBadInput(t *testing.T) {
 		{"up --dir new --controlplanes 11", 2, "from 1 to 10"},
 		{"up --dir new --fault bogus", 2, `there is no fault "bogus"`},
 		{"up --dir new --fault clock", 2, "did you mean clock-behind or clock-ahead?"},
-		{"up --dir new --net 127.96.1", 2, "where the cluster's Services are"},
+		{"up --dir new --pull-time -1s", 2, "must not be negative"},
 		{"up --dir new --wrokers 2", 2, "See `bootlab up --help`"},
 		{"fault --dir new add", 2, "name a fault to add"},
 		{"up --dir new --fault etcd-split", 2, `this lab has no node "cp-2"`},

@@ -7,7 +7,7 @@ import (
 )
 
 // All lists every fault.
-func All() []Kind { return slices.Concat(Machine(), Cluster()) }
+func All() []Kind { return slices.Concat(Machine(), Lifecycle(), Cluster()) }
 
 // Parse reads NAME or NAME=NODE. The node is empty if none is named.
 func Parse(text string) (kind Kind, node string, err error) {

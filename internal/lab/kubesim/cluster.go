@@ -19,6 +19,7 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
+	"bootui/internal/lab/etcddb"
 	"bootui/internal/lab/fault"
 	"bootui/internal/lab/kubesim/kubelet"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	Net string
 	// Config is a control plane's machine config.
 	Config config.Provider
+	// Snapshot, if set, is restored into etcd.
+	Snapshot []byte
 	// Faults are the faults in force.
 	Faults *fault.Set
 }
@@ -94,6 +97,11 @@ func (c *Cluster) prepare() (err error) {
 	if err = c.writeFiles(); err != nil {
 		return err
 	}
+	if c.opts.Snapshot != nil {
+		if err = etcddb.Restore(c.opts.Snapshot, c.path(etcd)); err != nil {
+			return err
+		}
+	}
 	if c.logFile, err = os.Create(c.path("lab.log")); err != nil {
 		return err
 	}
@@ -152,6 +160,9 @@ func (c *Cluster) NodeStatus(name string) NodeStatus {
 // SetQuorum says whether etcd has a quorum, as it does at first. Without one,
 // whatever the API needs etcd for fails.
 func (c *Cluster) SetQuorum(held bool) { c.front.noQuorum.Store(!held) }
+
+// SetFull says whether etcd is over its quota, and so refuses to store anything.
+func (c *Cluster) SetFull(full bool) { c.front.full.Store(full) }
 
 // SetVIP makes the holder's API answer on vip too. An empty holder releases it.
 func (c *Cluster) SetVIP(vip netip.Addr, holder string) error {

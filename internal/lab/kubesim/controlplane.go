@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"bootui/internal/lab/host"
 	"bootui/internal/lab/kubesim/kubelet"
 )
 
@@ -38,7 +39,8 @@ func (c *Cluster) keepServing(ctx context.Context) {
 func (c *Cluster) serve(ctx context.Context) error {
 	kubelets, err := kubelet.New(kubelet.Options{
 		API: c.restConfig(), Fleet: c.fleet, Faults: c.opts.Faults, Log: c.log,
-		Net: c.opts.Net, Egress: c.ports.egress, Trusted: c.keys.kubernetes, Foreign: c.keys.foreign,
+		Net: c.opts.Net, Services: host.ServiceRange(c.opts.Config),
+		Egress: c.ports.egress, Trusted: c.keys.kubernetes, Foreign: c.keys.foreign,
 	})
 	if err != nil {
 		return err

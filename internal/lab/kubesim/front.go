@@ -23,6 +23,7 @@ type front struct {
 	faults   *fault.Set
 	upstream *http.Transport
 	noQuorum atomic.Bool
+	full     atomic.Bool
 
 	mu        sync.Mutex
 	state     apiState
@@ -151,7 +152,7 @@ func (f *front) arrange() error {
 func (f *front) wantedDoors() map[netip.AddrPort]string {
 	wanted := map[netip.AddrPort]string{}
 	for _, node := range f.cluster.fleet.ControlPlanes() {
-		if f.slow(node.Name) || f.closed || f.state == apiStopped || f.faults.Has(fault.APIDown, node.Name) {
+		if f.slow(node.Name) || f.closed || f.state == apiStopped || !node.ServesAPI() || f.faults.Has(fault.APIDown, node.Name) {
 			continue
 		}
 		port := uint16(node.Config.Cluster().LocalAPIServerPort())

@@ -109,7 +109,7 @@ func (l *lab) testClusterFaults(t *testing.T) {
 	eventually(t, plain, "CrashLoopBackOff")
 	eventually(t, large, "Insufficient memory")
 	eventually(t, metrics, "ServiceNotFound")
-	eventually(t, service, "loadBalancer: {}", "clusterIP: 127.96.")
+	eventually(t, service, "loadBalancer: {}", "clusterIP: 10.")
 	eventually(t, claim, "phase: Pending")
 
 	for _, name := range faults {

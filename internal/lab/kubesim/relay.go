@@ -39,8 +39,13 @@ func (f *front) handler() http.Handler {
 		ErrorLog:     log.New(io.Discard, "", 0),
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		lostEtcd := f.noQuorum.Load() || f.faults.Has(fault.ReadyzFailing, nodeOf(r))
-		if !lostEtcd || !answerWithoutEtcd(w, r) {
+		node, _ := f.cluster.fleet.Get(nodeOf(r))
+		lostEtcd := f.noQuorum.Load() || node.CutOff || f.faults.Has(fault.ReadyzFailing, nodeOf(r))
+		switch {
+		case lostEtcd && answerWithoutEtcd(w, r):
+		case f.full.Load() && stores(r):
+			etcdError(w, "etcdserver: mvcc: database space exceeded")
+		default:
 			proxy.ServeHTTP(w, r)
 		}
 	})
@@ -104,14 +109,24 @@ func answerWithoutEtcd(w http.ResponseWriter, r *http.Request) bool {
 	case root == "readyz", root == "healthz", root == "livez":
 		http.Error(w, fmt.Sprintf(failedChecks, root), http.StatusInternalServerError)
 	case root == "api" && len(parts) > 2, root == "apis" && len(parts) > 3:
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusInternalServerError)
-		_ = json.NewEncoder(w).Encode(metav1.Status{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-			Status:   metav1.StatusFailure, Message: "etcdserver: request timed out", Code: http.StatusInternalServerError,
-		})
+		etcdError(w, "etcdserver: request timed out")
 	default:
 		return false
 	}
 	return true
+}
+
+// stores reports whether a request would add to etcd's database.
+func stores(r *http.Request) bool {
+	writes := r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch
+	return writes && !strings.HasSuffix(r.URL.Path, "reviews") && !r.URL.Query().Has("dryRun")
+}
+
+func etcdError(w http.ResponseWriter, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusInternalServerError)
+	_ = json.NewEncoder(w).Encode(metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   metav1.StatusFailure, Message: message, Code: http.StatusInternalServerError,
+	})
 }

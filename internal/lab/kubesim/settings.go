@@ -8,17 +8,17 @@ import (
 	"net/netip"
 	"os"
 
-	"bootui/internal/lab/kubesim/kubelet"
+	"bootui/internal/lab/host"
 )
 
 // ports are the private addresses of a cluster's programs.
 type ports struct{ etcd, etcdPeer, api, egress string }
 
-// freePorts can let go of what it finds, because nothing but this lab binds host.
-func freePorts(host netip.Addr) (ports, error) {
+// freePorts can let go of what it finds, because nothing but this lab binds that address.
+func freePorts(on netip.Addr) (ports, error) {
 	var p ports
 	for _, address := range []*string{&p.etcd, &p.etcdPeer, &p.api, &p.egress} {
-		listener, err := net.Listen("tcp", netip.AddrPortFrom(host, 0).String())
+		listener, err := net.Listen("tcp", netip.AddrPortFrom(on, 0).String())
 		if err != nil {
 			return p, err
 		}
@@ -32,7 +32,8 @@ func freePorts(host netip.Addr) (ports, error) {
 func (c *Cluster) writeFiles() error {
 	kubeconfig, kubeconfigErr := c.Kubeconfig("https://" + c.ports.api)
 	admission, admissionErr := c.admissionConfig()
-	if err := errors.Join(kubeconfigErr, admissionErr); err != nil {
+	encryption, encryptionErr := c.encryptionConfig()
+	if err := errors.Join(kubeconfigErr, admissionErr, encryptionErr); err != nil {
 		return err
 	}
 	for name, data := range map[string][]byte{
@@ -48,6 +49,7 @@ func (c *Cluster) writeFiles() error {
 		"service-account.key": c.opts.Config.Cluster().ServiceAccount().Key,
 		"admin.conf":          kubeconfig,
 		"admission.json":      admission,
+		"encryption.json":     encryption,
 		"egress.yaml":         fmt.Appendf(nil, egressConfig, c.ports.egress),
 	} {
 		if err := os.WriteFile(c.path(name), data, 0o600); err != nil {
@@ -81,6 +83,22 @@ func (c *Cluster) admissionConfig() ([]byte, error) {
 	return json.Marshal(map[string]any{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration", "plugins": plugins})
 }
 
+// encryptionConfig has Talos's names for the keys, so that Secrets in a snapshot open only with the same ones.
+func (c *Cluster) encryptionConfig() ([]byte, error) {
+	var providers []map[string]any
+	add := func(provider, name, secret string) {
+		if secret != "" {
+			providers = append(providers, map[string]any{provider: map[string]any{"keys": []map[string]string{{"name": name, "secret": secret}}}})
+		}
+	}
+	add("secretbox", "key2", c.opts.Config.Cluster().SecretboxEncryptionSecret())
+	add("aescbc", "key1", c.opts.Config.Cluster().AESCBCEncryptionSecret())
+	return json.Marshal(map[string]any{
+		"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration",
+		"resources": []map[string]any{{"resources": []string{"secrets"}, "providers": append(providers, map[string]any{"identity": struct{}{}})}},
+	})
+}
+
 // etcdArgs suit etcd 3.4 to 3.6.
 func (c *Cluster) etcdArgs() []string {
 	client, peer := "https://"+c.ports.etcd, "https://"+c.ports.etcdPeer
@@ -96,10 +114,10 @@ func (c *Cluster) etcdArgs() []string {
 
 // apiServerArgs leave out the config's extraArgs, which could name other hosts.
 func (c *Cluster) apiServerArgs() []string {
-	host, port, _ := net.SplitHostPort(c.ports.api)
+	address, port, _ := net.SplitHostPort(c.ports.api)
 	return []string{
-		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=" + kubelet.ServiceRange,
+		"--bind-address=" + address, "--advertise-address=" + address, "--secure-port=" + port,
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=" + host.ServiceRange(c.opts.Config).String(),
 		"--tls-cert-file=admin.crt", "--tls-private-key-file=admin.key", "--client-ca-file=ca.crt",
 		"--etcd-servers=https://" + c.ports.etcd, "--etcd-cafile=etcd-ca.crt", "--etcd-certfile=etcd.crt", "--etcd-keyfile=etcd.key",
 		"--service-account-issuer=" + c.opts.Config.Cluster().Endpoint().String(),
@@ -110,7 +128,7 @@ func (c *Cluster) apiServerArgs() []string {
 		"--authorization-mode=Node,RBAC", "--anonymous-auth=false", "--allow-privileged",
 		"--enable-admission-plugins=NodeRestriction", "--admission-control-config-file=admission.json",
 		"--egress-selector-config-file=egress.yaml", "--enable-aggregator-routing", "--kubelet-preferred-address-types=InternalIP",
-		"--enable-priority-and-fairness=false", "--profiling=false",
+		"--enable-priority-and-fairness=false", "--profiling=false", "--encryption-provider-config=encryption.json",
 	}
 }
 

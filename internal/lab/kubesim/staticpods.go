@@ -24,7 +24,7 @@ func (c *Cluster) StaticPods(name string) []StaticPod {
 	ready := c.front.readyOn(name)
 	var pods []StaticPod
 	for _, pod := range kubelet.StaticPods(node) {
-		status, log := kubelet.StaticPodState(pod, c.opts.Faults, ready)
+		status, log := kubelet.StaticPodState(pod, node, c.opts.Faults, ready)
 		pods = append(pods, StaticPod{Namespace: metav1.NamespaceSystem, Name: pod.Name, Status: status, Log: log})
 	}
 	return pods

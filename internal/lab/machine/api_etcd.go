@@ -1,22 +1,19 @@
 package machine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
-)
 
-var errNoLeader = errors.New("etcdserver: no leader")
+	"bootui/internal/lab/fault"
+)
 
 // Bootstrap checks this node alone, and replies before etcd starts.
 func (a machineAPI) Bootstrap(ctx context.Context, in *machineapi.BootstrapRequest) (*machineapi.BootstrapResponse, error) {
@@ -35,13 +32,10 @@ func (a machineAPI) Bootstrap(ctx context.Context, in *machineapi.BootstrapReque
 	a.site.mu.Lock()
 	defer a.site.mu.Unlock()
 	a.logf("machined", "bootstrap request received")
-	switch {
-	case a.etcdData != nil:
+	if a.hasEtcdFiles() {
 		return nil, status.Error(codes.AlreadyExists, "etcd data directory is not empty")
-	case in.GetRecoverEtcd():
-		return nil, status.Error(codes.Unimplemented, "the lab does not restore snapshots")
 	}
-	return &machineapi.BootstrapResponse{Messages: one(&machineapi.Bootstrap{})}, a.bootstrap()
+	return &machineapi.BootstrapResponse{Messages: one(&machineapi.Bootstrap{})}, a.bootstrap(in)
 }
 
 func (s *system) within(ctx context.Context, limit time.Duration, done func() bool) bool {
@@ -85,14 +79,14 @@ func (a machineAPI) EtcdMemberList(ctx context.Context, in *machineapi.EtcdMembe
 	list := &machineapi.EtcdMembers{}
 	err := a.withEtcd(ctx, "member list", in.GetQueryLocal(), func(asked *etcdMember) error {
 		if asked.learner {
-			return errors.New("etcdserver: rpc not supported for learner")
+			return errLearner
 		}
-		if asked.cluster.leader == nil {
+		if !asked.led() {
 			return errNoLeader
 		}
 		for _, m := range asked.cluster.members {
 			listed := &machineapi.EtcdMember{Id: m.id, IsLearner: m.learner, PeerUrls: one(fmt.Sprintf("https://%s:2380", m.address))}
-			if m.started() {
+			if m.started {
 				listed.Hostname, listed.ClientUrls = m.hostname, one(fmt.Sprintf("https://%s:2379", m.address))
 			}
 			list.Members, list.LegacyMembers = append(list.Members, listed), append(list.LegacyMembers, listed.GetHostname())
@@ -103,94 +97,112 @@ func (a machineAPI) EtcdMemberList(ctx context.Context, in *machineapi.EtcdMembe
 }
 
 func (a machineAPI) EtcdStatus(ctx context.Context, _ *emptypb.Empty) (*machineapi.EtcdStatusResponse, error) {
-	member := &machineapi.EtcdMemberStatus{ProtocolVersion: "3.6.8", StorageVersion: "3.6.0", DbSize: 2 * mebibyte, DbSizeInUse: mebibyte, RaftTerm: 2}
+	member := &machineapi.EtcdMemberStatus{DbSize: 2 * mebibyte, DbSizeInUse: mebibyte}
 	err := a.withEtcd(ctx, "etcd status", true, func(m *etcdMember) error {
 		member.MemberId, member.IsLearner = m.id, m.learner
-		member.RaftIndex = uint64(len(m.cluster.members)) + 4
-		member.RaftAppliedIndex = member.RaftIndex
-		if m.cluster.leader == nil {
-			member.Errors = one(errNoLeader.Error())
-		} else {
+		member.ProtocolVersion, member.StorageVersion = a.etcdVersion().String(), fmt.Sprintf("3.%d.0", m.cluster.minor)
+		member.RaftTerm, member.RaftIndex, member.RaftAppliedIndex = m.cluster.term, m.applied, m.applied
+		if m.led() {
 			member.Leader = m.cluster.leader.id
+		} else {
+			member.Errors = one(errNoLeader.Error())
+		}
+		for _, alarm := range m.cluster.alarms() {
+			member.Errors = append(member.Errors, fmt.Sprintf("memberID:%d alarm:%s ", alarm.GetMemberId(), alarm.GetAlarm()))
 		}
 		return nil
 	})
 	return &machineapi.EtcdStatusResponse{Messages: one(&machineapi.EtcdStatus{MemberStatus: member})}, err
 }
 
+func (c *etcdCluster) alarms() (all []*machineapi.EtcdMemberAlarm) {
+	for _, m := range c.members {
+		if m.node.has(fault.EtcdNoSpace) {
+			all = append(all, &machineapi.EtcdMemberAlarm{MemberId: m.id, Alarm: machineapi.EtcdMemberAlarm_NOSPACE})
+		}
+		if m.node.has(fault.EtcdCorrupt) {
+			all = append(all, &machineapi.EtcdMemberAlarm{MemberId: m.id, Alarm: machineapi.EtcdMemberAlarm_CORRUPT})
+		}
+	}
+	return all
+}
+
+// EtcdAlarmList goes through the log, and so needs a leader.
 func (a machineAPI) EtcdAlarmList(ctx context.Context, _ *emptypb.Empty) (*machineapi.EtcdAlarmListResponse, error) {
-	err := a.withEtcd(ctx, "etcd alarm list", true, func(*etcdMember) error { return nil })
-	return &machineapi.EtcdAlarmListResponse{Messages: one(&machineapi.EtcdAlarm{})}, err
+	reply := &machineapi.EtcdAlarm{}
+	err := a.withEtcd(ctx, "etcd alarm list", true, func(m *etcdMember) error {
+		if !m.led() {
+			return errors.New("failed to list etcd alarms: etcdserver: request timed out")
+		}
+		reply.MemberAlarms = m.cluster.alarms()
+		return nil
+	})
+	return &machineapi.EtcdAlarmListResponse{Messages: one(reply)}, err
+}
+
+// EtcdAlarmDisarm clears every alarm of every member.
+func (a machineAPI) EtcdAlarmDisarm(ctx context.Context, in *emptypb.Empty) (*machineapi.EtcdAlarmDisarmResponse, error) {
+	raised, err := a.EtcdAlarmList(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	a.site.opts.Faults.Clear(fault.EtcdNoSpace, "")
+	a.site.opts.Faults.Clear(fault.EtcdCorrupt, "")
+	return &machineapi.EtcdAlarmDisarmResponse{Messages: one(&machineapi.EtcdAlarmDisarm{MemberAlarms: raised.GetMessages()[0].GetMemberAlarms()})}, nil
 }
 
 func (a machineAPI) EtcdRemoveMemberByID(ctx context.Context, in *machineapi.EtcdRemoveMemberByIDRequest) (*machineapi.EtcdRemoveMemberByIDResponse, error) {
 	err := a.withEtcd(ctx, "etcd remove member", false, func(asked *etcdMember) error {
-		at := slices.IndexFunc(asked.cluster.members, func(m *etcdMember) bool { return m.id == in.GetMemberId() })
-		if at < 0 {
-			return status.Error(codes.NotFound, "etcdserver: member not found")
+		switch err := asked.removeByID(in.GetMemberId()); {
+		case errors.Is(err, errMemberNotFound):
+			return status.Error(codes.NotFound, err.Error())
+		case err != nil:
+			return fmt.Errorf("failed to remove member: %w", err)
 		}
-		return asked.cluster.remove(asked.cluster.members[at])
+		return nil
 	})
 	return &machineapi.EtcdRemoveMemberByIDResponse{Messages: one(&machineapi.EtcdRemoveMemberByID{})}, err
 }
 
-func (a machineAPI) EtcdLeaveCluster(ctx context.Context, _ *machineapi.EtcdLeaveClusterRequest) (*machineapi.EtcdLeaveClusterResponse, error) {
-	err := a.withEtcd(ctx, "etcd leave", true, func(*etcdMember) error { return a.leaveEtcd("EtcdLeaveCluster") })
+func (a machineAPI) EtcdLeaveCluster(ctx context.Context, _ *machineapi.EtcdLeaveClusterRequest) (_ *machineapi.EtcdLeaveClusterResponse, err error) {
+	if err := a.requireControlPlane("etcd leave"); err != nil {
+		return nil, err
+	}
+	asked := time.Now()
+	if ended := a.site.await(ctx, func() (done bool) {
+		if a.findMember(true) != nil {
+			done, err = a.leaveEtcd("EtcdLeaveCluster", time.Since(asked) < leaveTime)
+		}
+		return done
+	}); ended != nil {
+		return nil, status.FromContextError(ended).Err()
+	}
 	return &machineapi.EtcdLeaveClusterResponse{Messages: one(&machineapi.EtcdLeaveCluster{})}, err
 }
 
-func (a machineAPI) EtcdForfeitLeadership(ctx context.Context, _ *machineapi.EtcdForfeitLeadershipRequest) (*machineapi.EtcdForfeitLeadershipResponse, error) {
+// EtcdForfeitLeadership offers the lead to the first other member, whatever its state.
+func (a machineAPI) EtcdForfeitLeadership(
+	ctx context.Context, _ *machineapi.EtcdForfeitLeadershipRequest,
+) (*machineapi.EtcdForfeitLeadershipResponse, error) {
 	reply := &machineapi.EtcdForfeitLeadership{}
 	err := a.withEtcd(ctx, "etcd forfeit leadership", true, func(m *etcdMember) error {
-		for _, other := range m.cluster.members {
-			if m.cluster.leader == m && other != m && other.votes() {
-				m.cluster.leader, reply.Member = other, other.hostname
-			}
+		const failed = "failed to forfeit leadership: "
+		c := m.cluster
+		switch at := slices.IndexFunc(c.members, func(other *etcdMember) bool { return other != m }); {
+		case !m.led():
+			return fmt.Errorf(failed+"failed to list etcd members: %w", errNoLeader)
+		case at < 0:
+			return errors.New(failed + "cannot forfeit leadership, only one member")
+		case c.leader != m:
+		case c.members[at].learner:
+			return errors.New(failed + "etcdserver: bad leader transferee")
+		case !c.members[at].votes():
+			return errors.New(failed + "etcdserver: request timed out, leader transfer took too long")
+		default:
+			c.lead(c.members[at])
+			reply.Member = c.leader.hostname
 		}
 		return nil
 	})
 	return &machineapi.EtcdForfeitLeadershipResponse{Messages: one(reply)}, err
-}
-
-func (a machineAPI) EtcdSnapshot(_ *machineapi.EtcdSnapshotRequest, stream grpc.ServerStreamingServer[common.Data]) error {
-	var id ClusterID
-	if err := a.withEtcd(stream.Context(), "etcd snapshot", true, func(m *etcdMember) error {
-		id = m.cluster.id
-		return nil
-	}); err != nil {
-		return err
-	}
-	file, err := a.site.snapshot(stream.Context(), id)
-	if err != nil {
-		return fmt.Errorf("failed reading etcd snapshot: %w", err)
-	}
-	return a.sendDatabase(stream, id, "EtcdSnapshot", file)
-}
-
-func (s *Site) snapshot(ctx context.Context, id ClusterID) ([]byte, error) {
-	var file bytes.Buffer
-	err := s.opts.Snapshot(ctx, id, &file)
-	return file.Bytes(), err
-}
-
-func (s *system) sendDatabase(stream grpc.ServerStreamingServer[common.Data], of ClusterID, method string, file []byte) error {
-	if _, err := (dataWriter{stream}).Write(file); err != nil {
-		return err
-	}
-	s.recordSnapshot(of, method, file)
-	return nil
-}
-
-// dataWriter sends what is written to it in messages of a size that any client takes.
-type dataWriter struct {
-	stream grpc.ServerStreamingServer[common.Data]
-}
-
-func (w dataWriter) Write(p []byte) (int, error) {
-	for chunk := range slices.Chunk(p, 32*1024) {
-		if err := w.stream.Send(&common.Data{Bytes: slices.Clone(chunk)}); err != nil {
-			return 0, err
-		}
-	}
-	return len(p), nil
 }

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,9 +10,12 @@ import (
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"bootui/internal/lab/etcddb"
 )
 
 const etcdDatabase = "var/lib/etcd/member/snap/db"
@@ -28,7 +30,13 @@ func (s *system) files() fs.FS {
 	if !s.mounted() {
 		return files
 	}
-	if s.controlPlane() {
+	if s.upload != nil {
+		files[relative(constants.EtcdRecoverySnapshotPath)] = &fstest.MapFile{Data: s.upload, Mode: 0o700}
+	}
+	if s.halfRestored != nil {
+		files[etcdDatabase] = &fstest.MapFile{Data: s.halfRestored, Mode: 0o600}
+	}
+	if s.controlPlane() && !s.leftEtcd {
 		files["var/lib/etcd"] = &fstest.MapFile{Mode: fs.ModeDir | 0o700}
 	}
 	if s.etcdData != nil {
@@ -83,12 +91,11 @@ func (a machineAPI) Read(in *machineapi.ReadRequest, stream grpc.ServerStreaming
 		return errors.New("path must be a regular file")
 	}
 	if member := locked(a.site, func() *etcdMember { return a.etcdData }); member != nil && relative(in.GetPath()) == etcdDatabase {
-		file, err := a.site.snapshot(stream.Context(), member.cluster.id)
+		file, err := member.snapshot(stream.Context())
 		if err != nil {
 			return err
 		}
-		return a.sendDatabase(stream, member.cluster.id, "Read", file[:max(len(file)-sha256.Size, 0)])
+		return member.send(stream, "Read", etcddb.WithoutHash(file))
 	}
-	_, err = dataWriter{stream}.Write(content)
-	return err
+	return sendData(stream, content)
 }

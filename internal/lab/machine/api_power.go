@@ -24,6 +24,7 @@ func (a machineAPI) Reboot(_ context.Context, in *machineapi.RebootRequest) (*ma
 	a.site.mu.Lock()
 	defer a.site.mu.Unlock()
 	q := a.reboot("Reboot")
+	a.cold = in.GetMode() == machineapi.RebootRequest_POWERCYCLE
 	if in.GetMode() == machineapi.RebootRequest_FORCE {
 		q.tasks = one(task{"reboot", a.stopServices})
 	}
@@ -32,7 +33,7 @@ func (a machineAPI) Reboot(_ context.Context, in *machineapi.RebootRequest) (*ma
 
 func (s *system) reboot(cause string) sequence {
 	return sequence{name: rebootSequence, stage: runtime.MachineStageRebooting, cause: cause, tasks: []task{
-		{name: "cleanup"}, {name: "dbus"}, {"stopServices", s.stopServices}, {name: "unmount"}, {name: "reboot"},
+		{name: "cleanup"}, {name: "dbus"}, {"stopServices", s.stopServices}, {"unmount", s.unmount}, {name: "reboot"},
 	}}
 }
 
@@ -103,13 +104,10 @@ func (s *system) leaveForReset() (bool, error) {
 	if s.etcdData == nil || !s.etcdData.running() {
 		return true, nil
 	}
-	if err := s.leaveEtcd("Reset"); err != nil {
-		return false, fmt.Errorf("failed to leave cluster: %w", err)
-	}
-	return true, nil
+	return s.leaveEtcd("Reset", s.inTask() < leaveTime)
 }
 
 func (n *node) powerOff() {
-	n.off = true
+	n.off, n.cold = true, true
 	n.note("switched off; add and clear node-down to switch it on")
 }

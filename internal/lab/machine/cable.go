@@ -58,7 +58,9 @@ func (n *node) cutPower() {
 		outage, end := context.WithCancel(context.Background())
 		n.sys.outage.Store(&outage)
 		n.endOutage = end
+		n.sys.linger()
 	}
+	n.cold = true
 	n.haltFor(string(fault.NodeDown))
 }
 

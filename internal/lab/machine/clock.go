@@ -18,10 +18,14 @@ const (
 	healthTime     = 150 * time.Millisecond // until a service's first health check
 	healthPeriod   = 600 * time.Millisecond // etcd's health lags the truth by up to this
 	promotionTime  = 300 * time.Millisecond
-	fatalTime      = time.Second      // from a failed sequence to the reboot
-	noAPITime      = 2 * time.Second  // the wait for a cordon that cannot come
-	cordonTime     = 30 * time.Second // the wait for one that can
-	drainTime      = 20 * time.Second
+	fatalTime      = time.Second            // from a failed sequence to the reboot
+	noAPITime      = 2 * time.Second        // the wait for a cordon that cannot come
+	cordonTime     = 30 * time.Second       // the wait for one that can
+	leaveTime      = 3 * time.Second        // for which a member retries to leave an unhealthy etcd
+	restartTime    = 600 * time.Millisecond // of an etcd that keeps exiting: running, and then waiting
+	restoreTime    = time.Second
+	upgradeTime    = 300 * time.Millisecond
+	rollTime       = 500 * time.Millisecond // until a static pod is replaced, and again until it has started
 	diagnosticTime = time.Second
 	retryTime      = 2 * time.Second // between repeats of a logged error
 )
@@ -80,6 +84,10 @@ func (s *Site) stir() {
 func (s *Site) wake() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.catchUp()
+}
+
+func (s *Site) catchUp() {
 	s.now = time.Now()
 	s.stir()
 }

@@ -40,7 +40,7 @@ var errDropped = errors.New("connection dropped")
 // call is one request, on its way to one or more machines.
 type call struct {
 	method  protoreflect.MethodDescriptor
-	request proto.Message
+	request proto.Message // nil if the client streams
 	roles   role.Set
 	mode    portMode
 }
@@ -77,6 +77,9 @@ func readCall(stream grpc.ServerStream) (*call, error) {
 	if !ok {
 		return nil, status.Errorf(codes.Unimplemented, "unknown service %s", path.Clean(service))
 	}
+	if method.IsStreamingClient() {
+		return &call{method: method}, nil
+	}
 	c := &call{method: method, request: newMessage(method.Input())}
 	return c, stream.RecvMsg(c.request)
 }
@@ -111,7 +114,7 @@ func (c *call) deliver(sys *system, stream grpc.ServerStream) error {
 		return status.Error(codes.Unavailable, "error reading from server: EOF")
 	case err != nil || reply == nil:
 		return err
-	case bootstrap && sys.has(fault.LostBootstrapReply):
+	case bootstrap && sys.has(fault.LostBootstrapReply), (c.name() == "Upgrade" || c.name() == "Rollback") && sys.has(fault.LostUpgradeReply):
 		return errDropped
 	}
 	return stream.SendMsg(reply)
@@ -156,7 +159,7 @@ func (c *call) handler(sys *system) (*grpc.ServiceDesc, any) {
 	return nil, nil
 }
 
-// delivery is a stream whose request has been read already.
+// delivery is a stream whose request has been read already, unless it is nil.
 type delivery struct {
 	grpc.ServerStream
 	ctx     context.Context
@@ -166,6 +169,9 @@ type delivery struct {
 func (d delivery) Context() context.Context { return d.ctx }
 
 func (d delivery) RecvMsg(into any) error {
+	if d.request == nil {
+		return d.ServerStream.RecvMsg(into)
+	}
 	proto.Merge(into.(proto.Message), d.request)
 	return nil
 }

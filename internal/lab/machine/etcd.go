@@ -2,11 +2,12 @@ package machine
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
-	"net/netip"
 	"slices"
-	"time"
 
+	"github.com/Masterminds/semver/v3"
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
 	machinetype "github.com/siderolabs/talos/pkg/machinery/config/machine"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
@@ -18,115 +19,15 @@ import (
 // maxBootstrapRepeats is how many calls in a row etcd survives.
 const maxBootstrapRepeats = 4
 
-// etcdCluster is the membership of one etcd. It lasts while a disk holds its data.
-type etcdCluster struct {
-	id        ClusterID
-	config    *release.Config // of the node that formed it
-	members   []*etcdMember
-	leader    *etcdMember // nil without quorum
-	vipHolder *system
-}
-
-type etcdMember struct {
-	cluster  *etcdCluster
-	node     *node
-	id       uint64
-	hostname string
-	address  netip.Addr
-	learner  bool
-	added    time.Time
-}
-
-func (m *etcdMember) hasData() bool { return m.node.etcdData == m }
-
-func (m *etcdMember) running() bool {
-	return m.hasData() && m.node.sys != nil && m.node.sys.running("etcd")
-}
-
-// started is false for a moment after a member was added. Until then, etcd knows it by no name.
-func (m *etcdMember) started() bool { return !m.learner || m.node.site.now.Sub(m.added) >= healthTime }
-
-func (m *etcdMember) removed() bool { return !slices.Contains(m.cluster.members, m) }
-
-func (m *etcdMember) votes() bool { return m.running() && !m.learner && !m.removed() }
-
-func (c *etcdCluster) exists() bool { return slices.ContainsFunc(c.members, (*etcdMember).hasData) }
-
-// quorate reports whether most voting members run, leaving one out if it is not nil.
-func (c *etcdCluster) quorate(without *etcdMember) bool {
-	var voters, running int
-	for _, m := range c.members {
-		if m != without && !m.learner {
-			voters++
-			if m.running() {
-				running++
-			}
-		}
-	}
-	return running > voters/2
-}
-
-func (c *etcdCluster) add(s *system, learner bool) {
-	s.etcdData = &etcdMember{
-		cluster: c, node: s.node, id: rand.Uint64(), hostname: s.hostname(), address: s.address(),
-		learner: learner, added: s.site.now,
-	}
-	c.members = append(c.members, s.etcdData)
-}
-
-func (c *etcdCluster) drop(match func(*etcdMember) bool) {
-	c.members = slices.DeleteFunc(c.members, match)
-}
-
-// remove takes a member out as etcd does: only if those left keep a quorum.
-func (c *etcdCluster) remove(m *etcdMember) error {
-	if !c.quorate(nil) || !c.quorate(m) {
-		return errors.New("etcdserver: re-configuration failed due to not enough started members")
-	}
-	c.drop(func(other *etcdMember) bool { return other == m })
-	return nil
-}
-
-// elect chooses the leader and the holder of the VIP. Both keep their place while they can.
-func (c *etcdCluster) elect(vipTaken bool) {
-	if !c.quorate(nil) {
-		c.leader, c.vipHolder = nil, nil
-		return
-	}
-	if c.leader == nil || !c.leader.votes() {
-		c.leader = c.members[slices.IndexFunc(c.members, (*etcdMember).votes)]
-	}
-	holder := c.vipHolder
-	c.vipHolder = nil
-	for _, m := range c.members {
-		if sys := m.node.sys; !vipTaken && m.votes() && sys.wantsVIP() && (c.vipHolder == nil || sys == holder) {
-			c.vipHolder = sys
-		}
-	}
-}
-
-func (s *system) wantsVIP() bool {
-	return s.wiring.vip.IsValid() && s.healthy("etcd") && !s.has(fault.VIPUnassigned)
-}
-
-func (s *Site) stepClusters() {
-	s.clusters = slices.DeleteFunc(s.clusters, func(c *etcdCluster) bool {
-		return !c.exists()
-	})
-	vipTaken := false // an address can have only one listener, even in a split
-	for _, c := range s.clusters {
-		leader, holder := c.leader, c.vipHolder
-		if c.elect(vipTaken); c.leader != leader || c.vipHolder != holder {
-			s.stir()
-		}
-		vipTaken = vipTaken || c.vipHolder != nil
-	}
-}
-
-func (s *system) formEtcd(cause string) {
-	c := &etcdCluster{id: ClusterID(rand.Uint64()), config: s.config}
-	c.add(s, false)
+// formEtcd founds a cluster: from a snapshot, or an empty one if that is nil.
+func (s *system) formEtcd(cause string, snapshot []byte) {
+	c := &etcdCluster{id: ClusterID(rand.Uint64()), config: s.config, origin: snapshot, term: 1}
+	s.etcdData = c.add(s, false)
+	s.etcdData.minor = s.etcdVersion().Minor()
 	founded := history.Event{Kind: history.Found, Cause: cause, Etcd: c.id.String()}
+	if snapshot != nil {
+		founded.SHA256 = digest(snapshot)
+	}
 	for _, other := range s.site.clusters {
 		if other.exists() && other.config.Cluster().ID() == s.config.Cluster().ID() {
 			founded.Others = append(founded.Others, other.id.String())
@@ -137,6 +38,14 @@ func (s *system) formEtcd(cause string) {
 	s.note("formed an etcd cluster")
 }
 
+func (s *system) etcdVersion() *semver.Version {
+	version, err := semver.NewVersion(release.ImageTag(s.release.EtcdImage(s.config)))
+	if err != nil {
+		return semver.MustParse(constants.DefaultEtcdVersion)
+	}
+	return version
+}
+
 func (s *system) stepEtcd() {
 	svc := s.service("etcd")
 	switch {
@@ -145,25 +54,38 @@ func (s *system) stepEtcd() {
 	case svc.state == stateRunning:
 		s.checkEtcd(svc)
 	case svc.state == stateFailed:
+	case s.etcdExits > 0:
+		if svc.elapsed() >= restartTime {
+			svc.start()
+		}
 	case !s.timeSynced:
 		svc.wait("time sync")
 	case s.overlaps():
 		svc.wait("etcd spec")
 	default:
-		ready := svc.prepare()
-		if s.pull(s.config.Cluster().Etcd().Image(), fault.EtcdImagePull) && ready && s.findEtcdData(svc) {
-			svc.start()
-			s.logf("etcd", `{"level":"info","msg":"starting etcd server","local-member-id":"%x"}`, s.etcdData.id)
+		ready, image := svc.prepare(), s.release.EtcdImage(s.config)
+		if s.pull(image, fault.EtcdImagePull) && s.fetch(s.systemImages(), image) && ready && s.findEtcdData(svc) {
+			s.startEtcd(svc)
 		}
+	}
+}
+
+func (s *system) startEtcd(svc *service) {
+	svc.start()
+	if m := s.etcdData; m != nil {
+		m.minor = s.etcdVersion().Minor()
+		s.logf("etcd", `{"level":"info","msg":"starting etcd server","local-member-id":"%x"}`, m.id)
 	}
 }
 
 // findEtcdData ends the pre state: by data on disk, by a Bootstrap, or by joining.
 func (s *system) findEtcdData(svc *service) bool {
 	switch {
-	case s.etcdData != nil:
+	case s.hasEtcdFiles():
+	case s.recovery != nil:
+		s.recoverEtcd(svc)
 	case s.bootstraps > 0 || s.config.Machine().Type() == machinetype.TypeInit:
-		s.formEtcd("Bootstrap")
+		s.formEtcd("Bootstrap", nil)
 	case s.joinEtcd():
 	case svc.elapsed() > constants.EtcdJoinTimeout:
 		svc.set(stateFailed, "Failed to run pre stage: failed to build initial etcd cluster: failed to build cluster arguments: timeout")
@@ -172,85 +94,139 @@ func (s *system) findEtcdData(svc *service) bool {
 			"please run `talosctl bootstrap` against one of the following IPs:")
 		s.logf("machined", "%s", s.addresses())
 	}
+	return s.hasEtcdFiles() && svc.state != stateFailed
+}
+
+func (n *node) hasEtcdFiles() bool { return n.etcdData != nil || n.halfRestored != nil }
+
+func (s *system) joinEtcd() bool {
+	for peer := range s.peers {
+		if peer.etcdData == nil || !peer.etcdData.votes() || !peer.etcdData.led() {
+			continue
+		}
+		if s.strikes(fault.EtcdSplit) {
+			s.formEtcd(string(fault.EtcdSplit), nil)
+		} else if err := s.addMember(peer.etcdData.cluster); err != nil && s.first(err.Error()) {
+			s.logf("machined", "retrying error: %s", err)
+		}
+		break
+	}
 	return s.etcdData != nil
 }
 
-// joinEtcd replaces any member with the node's hostname. etcd takes one learner at a time.
-func (s *system) joinEtcd() bool {
-	for peer := range s.peers {
-		if peer.etcdData == nil || !peer.etcdData.votes() || peer.etcdData.cluster.leader == nil {
-			continue
+// addMember first removes any member with the node's host name, even one that runs.
+func (s *system) addMember(c *etcdCluster) error {
+	for _, m := range slices.Clone(c.members) {
+		switch {
+		case m.started && m.hostname == s.hostname():
+			if err := c.remove(m); err != nil {
+				return fmt.Errorf("error removing self from the member list: %w", err)
+			}
+		case !m.started && m.address == s.address() && s.release.ReusesUnfinishedJoin():
+			m.node, m.joiner, m.added, s.etcdData = s.node, s, s.site.now, m
+			return nil
 		}
-		c := peer.etcdData.cluster
-		if s.strikes(fault.EtcdSplit) {
-			s.formEtcd(string(fault.EtcdSplit))
-			return true
-		}
-		c.drop(func(m *etcdMember) bool { return m.hostname == s.hostname() })
-		if slices.ContainsFunc(c.members, func(m *etcdMember) bool { return m.learner }) {
-			return false
-		}
-		c.add(s, true)
-		return true
 	}
-	return false
+	if err := c.admits(s.address()); err != nil {
+		return fmt.Errorf("error adding member: %w", err)
+	}
+	if learner := c.add(s, true); s.strikes(fault.EtcdJoinAbandoned) {
+		s.haltFor(string(fault.EtcdJoinAbandoned))
+	} else {
+		s.etcdData = learner
+	}
+	return nil
 }
 
 func (s *system) checkEtcd(svc *service) {
 	m := s.etcdData
+	if m == nil || !m.running() {
+		s.exitEtcd(svc)
+		return
+	}
+	m.started = m.started || svc.elapsed() >= healthTime
+	s.freeze(m)
 	switch {
-	case m.removed():
-		s.logf("etcd", `{"level":"warn","msg":"server error","error":"the member has been permanently removed from the cluster"}`)
-		s.etcdStopped = true
 	case s.strikes(fault.EtcdStopped):
 		s.etcdStopped = true
 	case len(m.cluster.members) > 1 && s.strikes(fault.EtcdSplit):
-		m.cluster.drop(func(other *etcdMember) bool { return other == m })
-		s.formEtcd(string(fault.EtcdSplit))
-	case m.learner && m.cluster.leader != nil && s.site.now.Sub(m.added) >= promotionTime && !s.has(fault.EtcdLearner):
-		m.learner = false
+		m.cluster.drop(m)
+		s.formEtcd(string(fault.EtcdSplit), nil)
+	case m.learner && m.joiner == s && m.led() && s.site.now.Sub(m.added) >= promotionTime && !s.has(fault.EtcdLearner):
+		m.learner, m.started = false, true
 		s.logf("machined", "successfully promoted etcd member")
 	case svc.elapsed() < healthTime || s.site.now.Sub(svc.checked) < healthPeriod:
-	case m.cluster.leader == nil:
+	case m.learner || !m.led():
+		if m.learner && m.joiner == s && s.first("promotion") {
+			s.logf("machined", "retrying error: etcdserver: can only promote a learner member which is in sync with leader")
+		}
 		svc.check("context deadline exceeded")
-	case m.learner:
-		svc.check("etcdserver: rpc not supported for learner")
 	default:
-		s.podsRendered = true
 		svc.check("")
 	}
 }
 
+// exitEtcd ends a run of an etcd that cannot use its data. Talos restarts it for ever.
+func (s *system) exitEtcd(svc *service) {
+	if svc.elapsed() < restartTime {
+		return
+	}
+	last := `{"level":"fatal","msg":"discovery failed","error":"cannot fetch cluster info from peer urls"}`
+	switch m := s.etcdData; {
+	case m == nil:
+	case m.removed():
+		s.logf("etcd", `{"level":"warn","msg":"server error","error":"the member has been permanently removed from the cluster"}`)
+		s.logf("etcd", `{"level":"warn","msg":"data-dir used by this member must be removed"}`)
+		last = `{"level":"fatal","msg":"listener failed","error":"server is stopping"}`
+	default:
+		last = fmt.Sprintf(`{"level":"panic","msg":"invalid downgrade; server version is lower than determined cluster version",`+
+			`"current-server-version":"%s","determined-cluster-version":"3.%d"}`, s.etcdVersion(), m.cluster.minor)
+	}
+	s.logf("etcd", "%s", last)
+	wasServing := svc.health == healthy
+	svc.health = unhealthy
+	if s.etcdExits++; wasServing {
+		svc.set(stateWaiting, "Runner Containerd(etcd) exited without error, going to restart it")
+		return
+	}
+	svc.set(stateWaiting, fmt.Sprintf(`Error running Containerd(etcd), going to restart forever: task "etcd" failed: exit code 1 (last log %q)`, last))
+}
+
 // bootstrap restarts the etcd service with orders to form a cluster. A repeat
 // that finds the last one writing its data, or one too many, leaves etcd stopped.
-func (s *system) bootstrap() error {
+func (s *system) bootstrap(in *machineapi.BootstrapRequest) error {
 	svc := s.service("etcd")
 	starting := s.bootstraps > 0 && svc.state == statePreparing && svc.elapsed() >= pullTime-etcdStartTime &&
 		s.online() && !s.has(fault.EtcdImagePull)
-	if starting || s.bootstraps >= maxBootstrapRepeats {
-		s.formEtcd("Bootstrap")
+	if s.recovery == nil && (starting || s.bootstraps >= maxBootstrapRepeats) {
+		s.formEtcd("Bootstrap", nil)
 		s.etcdStopped = true
 		svc.finish()
 		return errors.New("etcd data directory is not empty")
 	}
 	s.bootstraps++
-	s.etcdStopped = false
+	s.etcdStopped, s.leftEtcd, s.recovery = false, false, nil
+	if in.GetRecoverEtcd() {
+		s.recovery = &recovery{skipHashCheck: in.GetRecoverSkipHashCheck()}
+	}
 	svc.set(stateFinished, "Bootstrap requested")
 	s.unload("etcd")
 	s.service("etcd").wait(`service "cri" to be "up", time sync, network, etcd spec`)
 	return nil
 }
 
-// leaveEtcd removes the node's member, and then its data.
-func (s *system) leaveEtcd(cause string) error {
-	if s.etcdData == nil || !s.etcdData.running() {
-		return errors.New("error getting etcd member list: context deadline exceeded")
-	}
-	if err := s.etcdData.cluster.remove(s.etcdData); err != nil {
-		return err
+// leaveEtcd removes the node's member, and then its data. While it is patient, an unhealthy cluster is no error.
+func (s *system) leaveEtcd(cause string, patient bool) (done bool, _ error) {
+	switch err := s.etcdData.removeByID(s.etcdData.id); {
+	case errors.Is(err, errUnhealthy) && patient:
+		return false, nil
+	case errors.Is(err, errUnhealthy):
+		return true, fmt.Errorf("failed to leave cluster: 2 error(s) occurred:\n\t%w\n\ttimeout", err)
+	case err != nil:
+		return true, fmt.Errorf("failed to leave cluster: 1 error(s) occurred:\n\t%w", err)
 	}
 	s.recordLoss(history.Event{Kind: history.Leave, Cause: cause}, func() { s.etcdData = nil })
-	s.etcdStopped = true
+	s.etcdStopped, s.leftEtcd = true, true
 	s.service("etcd").finish()
-	return nil
+	return true, nil
 }

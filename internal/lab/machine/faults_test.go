@@ -165,7 +165,7 @@ func TestAnInstallDropsTheExtensionsOfTheISOAndAnUpgradeBringsThem(t *testing.T)
 		return errOf(c.UpgradeWithOptions(t.Context(), client.WithUpgradeForce(force),
 			client.WithUpgradeImage("factory.talos.dev/metal-installer/"+schematic+":v1.13.9")))
 	}
-	s.is(upgrade(false), codes.Unknown, "error validating etcd for upgrade")
+	s.is(upgrade(false), codes.DeadlineExceeded, "failed to acquire upgrade mutex")
 	s.rebooted(c, func() error { return upgrade(true) })
 	awaitResource[*runtime.Version](s, c, "v1.13.9")
 	awaitResource[*runtime.ExtensionStatus](s, c, schematic)

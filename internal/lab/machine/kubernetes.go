@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/host"
 )
 
 // ClusterID identifies an etcd cluster, and so the Kubernetes cluster on it.
@@ -25,23 +26,16 @@ type Cluster struct {
 	// Config is that of the control plane that was bootstrapped.
 	Config config.Provider
 	Quorum bool
-	Nodes  []Node
+	// Snapshot is the file from which it was restored, or nil.
+	Snapshot []byte
+	// Full means that etcd refuses writes.
+	Full  bool
+	Nodes []host.Node
 	// Stopping names the nodes whose kubelets have just been stopped in order.
 	Stopping []string
 	// VIPHolder names the node that has VIP. It is empty if none does.
 	VIPHolder string
 	VIP       netip.Addr
-}
-
-// Node is a machine whose kubelet takes part in a cluster. It differs after each apply.
-type Node struct {
-	Name         string
-	Address      netip.Addr
-	Config       config.Provider
-	TalosVersion string
-	BootID       string
-	// Cordon and Drain are what Talos itself wants done to the Node.
-	Cordon, Drain bool
 }
 
 // Report is what a kubelet knows.
@@ -77,7 +71,8 @@ func (s *Site) Clusters() []Cluster {
 	defer s.mu.Unlock()
 	clusters := make([]Cluster, len(s.clusters))
 	for i, c := range s.clusters {
-		clusters[i] = Cluster{ID: c.id, Config: c.config, Quorum: c.leader != nil}
+		clusters[i] = Cluster{ID: c.id, Config: c.config, Quorum: c.leader != nil, Snapshot: c.origin}
+		clusters[i].Full = slices.ContainsFunc(c.members, func(m *etcdMember) bool { return m.node.has(fault.EtcdNoSpace) })
 		for sys := range s.systems {
 			if sys.kubernetes == c && sys.phase == stopping {
 				clusters[i].Stopping = append(clusters[i].Stopping, sys.nodeName())
@@ -94,11 +89,6 @@ func (s *Site) Clusters() []Cluster {
 	return clusters
 }
 
-// takesPart is false on a control plane until its static pods are rendered.
-func (s *system) takesPart() bool {
-	return s.running("kubelet") && s.address().IsValid() && (!s.controlPlane() || s.podsRendered && !s.etcdStopped)
-}
-
 // Tell gives the machines of a cluster their kubelets' reports, by node name.
 func (s *Site) Tell(id ClusterID, reports map[string]Report) {
 	s.mu.Lock()
@@ -106,7 +96,10 @@ func (s *Site) Tell(id ClusterID, reports map[string]Report) {
 	for sys := range s.systems {
 		if sys.kubernetes != nil && sys.kubernetes.id == id {
 			sys.report = reports[sys.nodeName()]
-			sys.joined = sys.joined || sys.report.Registered
+			sys.report.Ready = sys.report.Ready && !sys.neverReady()
+			if sys.report.Registered {
+				sys.joined, sys.components.kubelet.registered = true, true
+			}
 			sys.readStaticPods()
 			if sys.sequence.active() && sys.phase == serving {
 				s.woken.send() // its drain waits for this
@@ -120,7 +113,11 @@ func (s *Site) Tell(id ClusterID, reports map[string]Report) {
 func (s *system) readStaticPods() {
 	pods := s.report.StaticPods
 	switch {
-	case len(pods) == 0 || s.report.PendingCSR != "":
+	case len(pods) == 0:
+		if s.report.Registered {
+			s.podStatuses = nil
+		}
+	case s.report.PendingCSR != "":
 	case slices.ContainsFunc(pods, func(p StaticPod) bool { return strings.HasPrefix(p.Name, "kube-apiserver") && p.ready() }):
 		s.podStatuses = pods
 	case s.due("static pods"):
@@ -142,6 +139,10 @@ func (s *system) joinKubernetes() {
 	}
 	if s.kubernetes != was {
 		s.report = Report{}
+		// A real kubelet would not register with a new, empty cluster either, until it restarts.
+		if s.kubernetes != nil && s.kubernetes.origin == nil {
+			s.components.kubelet.registered = false
+		}
 	}
 }
 
@@ -160,15 +161,36 @@ func (s *system) reachesAPI() bool {
 		return false
 	}
 	for peer := range s.site.systems {
-		if peer.kubernetes == s.kubernetes && peer.controlPlane() && peer.takesPart() && !peer.has(fault.APIDown) {
+		if peer.kubernetes == s.kubernetes && peer.servesAPI() {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *system) kubeletNode() Node {
-	n := Node{Name: s.nodeName(), Address: s.address(), Config: s.config, TalosVersion: s.release.Tag, BootID: s.bootID}
+// takesPart is false on a control plane until its static pods are first rendered, unless its etcd can never run.
+func (s *system) takesPart() bool {
+	kubelet := s.running("kubelet") || s.components.kubelet.restarting
+	return kubelet && s.address().IsValid() && (!s.controlPlane() || s.components.running != nil || s.etcdExits > 0)
+}
+
+func (s *system) servesAPI() bool {
+	if !s.controlPlane() || !s.takesPart() || s.has(fault.APIDown) || s.etcdData == nil || !s.etcdData.led() {
+		return false
+	}
+	return host.Node{Components: s.staticPodsToRun()}.ServesAPI()
+}
+
+func (s *system) staticPodsToRun() *[]host.Component {
+	return cmp.Or(s.components.running, &s.components.none)
+}
+
+func (s *system) kubeletNode() host.Node {
+	n := host.Node{
+		Name: s.nodeName(), Address: s.address(), Config: s.config, TalosVersion: s.release.Tag, BootID: s.bootID,
+		KubeletImage: s.components.kubelet.image, Registered: s.components.kubelet.registered, NotReady: s.neverReady(),
+		Images: s.podImages(), Components: s.staticPodsToRun(), CutOff: s.etcdData != nil && s.etcdData.cutOff(),
+	}
 	if s.cordons() && s.reachesAPI() {
 		n.Cordon, n.Drain = true, s.sequence.draining
 	}

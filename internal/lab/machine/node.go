@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/siderolabs/talos/pkg/machinery/api/common"
+
 	"bootui/internal/lab/fault"
 	"bootui/internal/lab/history"
+	"bootui/internal/lab/host"
 	"bootui/internal/lab/release"
 )
 
@@ -17,19 +20,24 @@ type node struct {
 	index    int
 	identity string // seeds its UUID, MAC and serial numbers
 
-	installed *installation
-	meta      map[uint8]string // on the META partition
-	saved     *release.Config  // on the STATE partition
-	stateSeed string           // of the node ID, on the STATE partition
-	dedicated []string         // the volumes that have a partition, and so are not on EPHEMERAL
-	etcdData  *etcdMember      // on the ETCD volume
-	joined    bool             // the kubelet's certificate, on the KUBELET volume
+	installed    *installation
+	meta         map[uint8]string // on the META partition
+	saved        *release.Config  // on the STATE partition
+	stateSeed    string           // of the node ID, on the STATE partition
+	dedicated    []string         // the volumes that have a partition, and so are not on EPHEMERAL
+	etcdData     *etcdMember      // on the ETCD volume
+	joined       bool             // the kubelet's certificate, on the KUBELET volume
+	upload       []byte           // a snapshot to restore, on EPHEMERAL
+	halfRestored []byte           // what a failed restore left on the ETCD volume
+	imageStores  map[common.ContainerdNamespace]*host.Images
+	bootSlots
 
 	sys       *system   // nil while no operating system runs
 	bootAt    time.Time // when the firmware is done; zero if it has not started
 	off       bool      // it shut itself down
 	down      bool      // in its history
 	renamed   bool      // its NIC has the name that vip-unassigned gives it
+	lingering *lingering
 	endOutage func()
 	ports     ports
 	struck    map[fault.Name]bool
@@ -88,7 +96,7 @@ func (n *node) step() {
 		n.sys.step()
 	case n.bootAt.IsZero():
 		n.bootAt = now.Add(firmwareTime)
-	case !now.Before(n.bootAt) && !n.haltsAtISO():
+	case !now.Before(n.bootAt) && !n.haltsAtISO() && n.chooseSlot():
 		n.boot()
 	}
 	n.ports.open(n.sys)
@@ -143,13 +151,15 @@ func (n *node) haltsAtISO() bool {
 }
 
 func (n *node) boot() {
-	n.sys = newSystem(n)
+	n.sys, n.lingering = newSystem(n), nil
 	if n.saved == nil {
 		n.sys.enter(maintenance)
 		return
 	}
 	n.sys.activate(n.saved)
-	n.sys.enter(serving)
+	if !n.sys.installStaged() {
+		n.sys.enter(serving)
+	}
 }
 
 // halt ends the operating system. The machine then boots again, unless it is off.

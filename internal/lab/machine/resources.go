@@ -77,7 +77,7 @@ func newCatalogue() (*catalogue, error) {
 	for _, name := range namespaces {
 		err = errors.Join(err, spaces.Register(ctx, name, ""))
 	}
-	for _, src := range slices.Concat(runtimeSources(), hardwareSources(), networkSources(), clusterSources()) {
+	for _, src := range slices.Concat(runtimeSources(), hardwareSources(), networkSources(), clusterSources(), kubernetesSources()) {
 		c.sources[src.kind.ResourceDefinition().Type] = src
 		err = errors.Join(err, types.Register(ctx, src.kind))
 	}
@@ -145,13 +145,7 @@ func (s *system) refresh(ctx context.Context, access state.Access) error {
 		if r.Metadata().Namespace() != access.ResourceNamespace {
 			continue
 		}
-		switch old := stale[r.Metadata().ID()]; {
-		case old == nil:
-			err = errors.Join(err, store.Create(ctx, r))
-		case !reflect.DeepEqual(old.Spec(), r.Spec()):
-			r.Metadata().SetVersion(old.Metadata().Version())
-			err = errors.Join(err, store.Update(ctx, r))
-		}
+		err = errors.Join(err, put(ctx, store, stale[r.Metadata().ID()], r))
 		delete(stale, r.Metadata().ID())
 	}
 	for _, r := range stale {
@@ -161,4 +155,18 @@ func (s *system) refresh(ctx context.Context, access state.Access) error {
 		return fmt.Errorf("refresh %s: %w", access.ResourceType, err)
 	}
 	return nil
+}
+
+// put stores r in place of old, which may be nil. If r has a version, it is stored until it has reached that.
+func put(ctx context.Context, store state.CoreState, old, r resource.Resource) (err error) {
+	wanted := r.Metadata().Version().Value()
+	if old == nil {
+		err = store.Create(ctx, r)
+	} else if r.Metadata().SetVersion(old.Metadata().Version()); !reflect.DeepEqual(old.Spec(), r.Spec()) {
+		err = store.Update(ctx, r)
+	}
+	for err == nil && r.Metadata().Version().Value() < wanted {
+		err = store.Update(ctx, r)
+	}
+	return err
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math/big"
 	"net/netip"
+	"slices"
+	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/resources/cluster"
 	"github.com/siderolabs/talos/pkg/machinery/resources/etcd"
@@ -49,18 +51,41 @@ func (s *system) nodeID() string {
 	return new(big.Int).SetBytes(s.seed("identity" + s.stateSeed)).Text(62)
 }
 
+// lingerTime is how long the discovery service remembers a node that stopped without a reset.
+const lingerTime = 30 * time.Minute
+
+// lingering is what the discovery service still says of a machine that is off.
+type lingering struct {
+	cluster, name string
+	spec          cluster.MemberSpec
+	until         time.Time
+}
+
+func (s *system) announcement() *lingering {
+	if !s.configured() || !s.discovers() {
+		return nil
+	}
+	return &lingering{cluster: s.config.Cluster().ID(), name: s.nodeName(), until: s.site.now.Add(lingerTime), spec: cluster.MemberSpec{
+		NodeID: s.nodeID(), Addresses: s.addresses(), Hostname: s.fqdn(), MachineType: s.config.Machine().Type(),
+		OperatingSystem: "Talos (" + s.release.Tag + ")",
+	}}
+}
+
+func (s *system) linger() { s.lingering = s.announcement() }
+
 // members is empty without the discovery service, however healthy the cluster.
 func (s *system) members() (all []*cluster.Member) {
-	seen := map[string]bool{}
-	for peer := range s.site.systems {
-		if !s.discovers() || !peer.discovers() || peer.config.Cluster().ID() != s.config.Cluster().ID() || seen[peer.nodeName()] {
+	for _, slot := range s.site.slots {
+		peer := slot.active().lingering
+		if sys := slot.active().sys; sys != nil {
+			peer = sys.announcement()
+		}
+		if peer == nil || !s.discovers() || peer.cluster != s.config.Cluster().ID() || peer.until.Before(s.site.now) {
 			continue
 		}
-		seen[peer.nodeName()] = true
-		all = append(all, with(cluster.NewMember(cluster.NamespaceName, peer.nodeName()), cluster.MemberSpec{
-			NodeID: peer.nodeID(), Addresses: peer.addresses(), Hostname: peer.fqdn(), MachineType: peer.config.Machine().Type(),
-			OperatingSystem: "Talos (" + peer.release.Tag + ")",
-		}))
+		if !slices.ContainsFunc(all, func(m *cluster.Member) bool { return m.Metadata().ID() == peer.name }) {
+			all = append(all, with(cluster.NewMember(cluster.NamespaceName, peer.name), peer.spec))
+		}
 	}
 	return all
 }

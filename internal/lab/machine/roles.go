@@ -12,11 +12,11 @@ var errNotAuthorized = status.Error(codes.PermissionDenied, "not authorized")
 
 var (
 	changingMethods = []string{
-		"ApplyConfiguration", "BlockDeviceWipe", "Bootstrap", "EtcdForfeitLeadership", "EtcdLeaveCluster", "EtcdRecover",
-		"EtcdRemoveMemberByID", "MetaDelete", "MetaWrite", "Reboot", "Reset", "Rollback", "ServiceRestart",
+		"ApplyConfiguration", "BlockDeviceWipe", "Bootstrap", "EtcdAlarmDisarm", "EtcdForfeitLeadership", "EtcdLeaveCluster", "EtcdRecover",
+		"EtcdRemoveMemberByID", "ImagePull", "MetaDelete", "MetaWrite", "Reboot", "Reset", "Rollback", "ServiceRestart",
 		"ServiceStart", "ServiceStop", "Shutdown", "Upgrade",
 	}
-	operatorMethods = []string{"EtcdSnapshot", "Reboot", "ServiceRestart", "ServiceStart", "ServiceStop", "Shutdown"}
+	operatorMethods = []string{"EtcdAlarmDisarm", "EtcdSnapshot", "ImagePull", "Reboot", "ServiceRestart", "ServiceStart", "ServiceStop", "Shutdown"}
 	backupMethods   = []string{"EtcdAlarmList", "EtcdMemberList", "EtcdSnapshot", "EtcdStatus"}
 	secretMethods   = []string{"Copy", "GenerateClientConfiguration", "GenerateConfiguration", "Kubeconfig", "Read"}
 )

@@ -22,6 +22,9 @@ const (
 	stagedSequence   = "stageUpgrade"
 )
 
+// DefaultDrainTime stands for the 5 minutes after which Talos's own drain gives up and goes on.
+const DefaultDrainTime = 20 * time.Second
+
 // sequence is what ends a boot. Its zero value is none.
 type sequence struct {
 	name  string
@@ -92,6 +95,7 @@ func (s *system) stepSequence() {
 		return
 	}
 	if q.name == shutdownSequence {
+		s.linger()
 		s.powerOff()
 	}
 	s.haltFor(q.cause)
@@ -124,6 +128,7 @@ func now(name string, act func()) task {
 func (s *system) stopServices() (bool, error) {
 	if s.phase != stopping {
 		s.recordDown(s.sequence.cause)
+		s.components.kubelet.restarting = false
 		s.enter(stopping)
 		s.publish(&machineapi.TaskEvent{Task: "stopAllServices"})
 		for _, id := range []string{"kubelet", "etcd", "trustd", "cri"} {
@@ -141,7 +146,7 @@ func (s *system) drain() (bool, error) {
 	switch {
 	case !s.joined || s.config.Machine().Kubelet().SkipNodeRegistration():
 		return true, nil
-	case q.draining && s.report.Undrained != "" && s.inTask() >= cmp.Or(s.site.opts.DrainTime, drainTime):
+	case q.draining && s.report.Undrained != "" && s.inTask() >= cmp.Or(s.site.opts.DrainTime, DefaultDrainTime):
 		s.logf("machined", "WARNING: failed to evict pod: failed to evict pod %s: timeout", s.report.Undrained)
 		return true, nil
 	case q.draining:

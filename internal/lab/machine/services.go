@@ -201,7 +201,7 @@ func (s *system) stepKubelet() {
 	case !s.timeSynced:
 		svc.wait("time sync")
 	default:
-		if ready := svc.prepare(); s.pull(s.config.Machine().Kubelet().Image(), fault.KubeletImagePull) && ready {
+		if ready := svc.prepare(); s.pull(s.config.Machine().Kubelet().Image(), fault.KubeletImagePull) && s.fetchKubelet() && ready {
 			svc.start()
 			s.logf("kubelet", `{"caller":"app/server.go:1262","msg":"Started kubelet","v":0}`)
 		}

@@ -40,11 +40,14 @@ type Options struct {
 	// Pull says what an installer image holds.
 	Pull func(image string) (factory.Schematic, error)
 	// Snapshot writes the database of an etcd cluster, and then its SHA-256.
+	// If it is nil, a cluster holds only what it was restored from.
 	Snapshot func(ctx context.Context, cluster ClusterID, w io.Writer) error
 	// Record is told of each call that would change a machine.
 	Record func(Call)
 	// Witness, if set, is told of each event of History as it happens.
 	Witness func(history.Event)
+	// PullTime is how long each image takes to reach each machine.
+	PullTime time.Duration
 	// DrainTime, if set, is how long Talos's own drain waits for pods.
 	DrainTime time.Duration
 	Log       *slog.Logger
@@ -57,6 +60,7 @@ type Site struct {
 	catalogue *catalogue
 	// hostBootID is what containers have for a boot ID: their host's.
 	hostBootID string
+	ctx        context.Context // ends at Close
 	stop       context.CancelFunc
 	stopped    chan struct{}
 	woken      signal
@@ -83,7 +87,8 @@ func Start(opts Options) (*Site, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Site{
-		opts: opts, foreign: foreign, catalogue: catalogue, hostBootID: uuid.NewString(), stop: stop, stopped: make(chan struct{}),
+		opts: opts, foreign: foreign, catalogue: catalogue, hostBootID: uuid.NewString(), ctx: ctx,
+		stop: stop, stopped: make(chan struct{}),
 		woken: make(signal, 1), changed: make(signal, 1), vacant: vacancies{},
 	}
 	for i, spec := range opts.Machines {

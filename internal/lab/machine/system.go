@@ -11,6 +11,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/host"
 	"bootui/internal/lab/release"
 )
 
@@ -42,15 +43,19 @@ type system struct {
 	sequence   sequence
 	ended      bool // the history says that this boot went down
 
-	services     []*service
-	booted       bool // the boot sequence is over
-	timeSynced   bool
-	etcdStopped  bool
-	bootstraps   int  // accepted since etcd last had no request
-	podsRendered bool // etcd has been healthy
-	kubernetes   *etcdCluster
-	report       Report
-	podStatuses  []StaticPod // as last read from the kubelet
+	services    []*service
+	booted      bool // the boot sequence is over
+	timeSynced  bool
+	etcdStopped bool
+	bootstraps  int // accepted since etcd last had no request
+	etcdExits   int
+	leftEtcd    bool
+	recovery    *recovery
+	components  components
+	installers  *host.Images
+	kubernetes  *etcdCluster
+	report      Report
+	podStatuses []StaticPod // as last read from the kubelet
 
 	keys      keys
 	journal   journal
@@ -105,6 +110,7 @@ func (s *system) mounted() bool { return s.phase == serving && s.elapsed() >= mo
 
 func (s *system) activate(c *release.Config) {
 	s.config = c
+	s.renderComponents()
 	s.wiring = s.wire()
 	s.site.stir()
 }
@@ -142,6 +148,9 @@ func (s *system) step() {
 		}
 	case serving:
 		s.stepBoot()
+		s.stepStaticPods()
+		s.followKubelet()
+		s.stepTrial()
 	}
 	s.recordUp()
 	if s.sequence.active() && s.ctx.Err() == nil {

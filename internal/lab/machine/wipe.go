@@ -9,7 +9,8 @@ import (
 	"bootui/internal/lab/history"
 )
 
-const kubeletVolume = "KUBELET"
+// From Talos 1.14, these parts of /var can have partitions of their own, as etcd's can.
+const kubeletVolume, criVolume = "KUBELET", "CRI"
 
 // dataPartitions are those that hold /var.
 func (n *node) dataPartitions() []string {
@@ -21,7 +22,7 @@ func (n *node) wipe(cause string, labels ...string) {
 	n.recordLoss(history.Event{Kind: history.Wipe, Cause: cause, Partitions: slices.Clone(labels)}, func() {
 		if slices.Contains(labels, history.WholeDisk) {
 			labels = append(n.dataPartitions(), constants.StatePartitionLabel, constants.MetaPartitionLabel)
-			n.installed = nil
+			n.installed, n.bootSlots = nil, bootSlots{}
 		}
 		for _, label := range labels {
 			n.wipePartition(label)
@@ -39,9 +40,14 @@ func (n *node) wipePartition(label string) {
 		n.saved, n.stateSeed = nil, rand.Text()
 	case constants.MetaPartitionLabel:
 		n.meta = nil
+	case constants.EphemeralPartitionLabel:
+		n.upload = nil
 	}
 	if holds(constants.EtcdDataVolumeID) {
-		n.etcdData = nil
+		n.etcdData, n.halfRestored = nil, nil
+	}
+	if holds(criVolume) {
+		n.imageStores = nil
 	}
 	if holds(kubeletVolume) {
 		n.joined = false

@@ -16,9 +16,6 @@ import (
 	"bootui/internal/lab/fault"
 )
 
-// ServiceRange is the cluster's range of Service addresses, whatever its config says.
-const ServiceRange = "127.96.0.0/16"
-
 var (
 	errRefused     = errors.New("connect: connection refused")
 	errUnreachable = errors.New("connect: network is unreachable")
@@ -87,7 +84,7 @@ func (e *egress) route(target string) (serve func(net.Conn), err error) {
 		return nil, fmt.Errorf("lookup %s on 127.0.0.53:53: no such host", host)
 	case address.Port() == kubeletPort && address.Addr().IsLoopback():
 		return e.toKubelet(address.Addr())
-	case netip.MustParsePrefix(ServiceRange).Contains(address.Addr()):
+	case e.sim.Services.Contains(address.Addr()):
 		return nil, errRefused
 	case address.Addr().IsLoopback():
 		return e.toLoopback(address)

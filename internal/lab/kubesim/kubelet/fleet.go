@@ -1,27 +1,21 @@
 package kubelet
 
 import (
-	"net/netip"
 	"sync"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"bootui/internal/lab/host"
 )
 
 // Node is a machine whose kubelet runs.
-type Node struct {
-	Name    string
-	Address netip.Addr
-	// Config gives the role, labels, taints, kubelet version and certificate names.
-	Config config.Provider
-	// TalosVersion is shown as the node's operating system.
-	TalosVersion string
-	// BootID differs after a reboot.
-	BootID string
-	// Cordon and Drain are what Talos itself wants done to the Node.
-	Cordon, Drain bool
-}
+type Node = host.Node
 
-func (n Node) controlPlane() bool { return n.Config.Machine().Type().IsControlPlane() }
+// deployer is a control plane, as far as its manifests depend on it.
+type deployer struct {
+	config       config.Provider
+	talosVersion string
+}
 
 // Fleet is the nodes that are running. It outlives restarts of the API server,
 // and is safe for concurrent use.
@@ -30,24 +24,24 @@ type Fleet struct {
 	nodes map[string]Node
 	// orderly says of each stopped node whether its kubelet had the time to say so.
 	orderly map[string]bool
-	// config is the control plane config that was applied last.
-	config  config.Provider
-	changed func(node string)
+	// deployer is the control plane that booted or was configured last.
+	deployer deployer
+	changed  func(node string)
 }
 
 // NewFleet returns an empty fleet for the cluster that a control plane's config describes.
 func NewFleet(cfg config.Provider) *Fleet {
-	return &Fleet{nodes: map[string]Node{}, orderly: map[string]bool{}, config: cfg, changed: func(string) {}}
+	return &Fleet{nodes: map[string]Node{}, orderly: map[string]bool{}, deployer: deployer{config: cfg}, changed: func(string) {}}
 }
 
 // Set adds a node, or replaces the one of the same name.
 func (f *Fleet) Set(node Node) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.nodes[node.Name] = node
-	if node.controlPlane() {
-		f.config = node.Config
+	if last := f.nodes[node.Name]; node.ControlPlane() && (last.Config != node.Config || last.BootID != node.BootID) {
+		f.deployer = deployer{node.Config, node.TalosVersion}
 	}
+	f.nodes[node.Name] = node
 	f.changed(node.Name)
 }
 
@@ -75,7 +69,7 @@ func (f *Fleet) Get(name string) (Node, bool) {
 }
 
 // ControlPlanes returns the running control planes, in no order.
-func (f *Fleet) ControlPlanes() []Node { return f.filter(Node.controlPlane) }
+func (f *Fleet) ControlPlanes() []Node { return f.filter(Node.ControlPlane) }
 
 func (f *Fleet) filter(keep func(Node) bool) []Node {
 	f.mu.Lock()
@@ -89,10 +83,10 @@ func (f *Fleet) filter(keep func(Node) bool) []Node {
 	return nodes
 }
 
-func (f *Fleet) clusterConfig() config.Provider {
+func (f *Fleet) lastDeployer() deployer {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.config
+	return f.deployer
 }
 
 // follow calls changed for every node now, and for each that changes later. It

@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/host"
 )
 
 // imageName is the grammar of an image reference.
@@ -60,16 +60,10 @@ type imageRef struct{ registry, repository, tag string }
 
 func parseImage(image string) imageRef {
 	image, _, _ = strings.Cut(image, "@")
+	image = host.FullName(image)
 	tag := imageTag(image)
-	name := strings.TrimSuffix(image, ":"+tag)
-	registry, repository, nested := strings.Cut(name, "/")
-	switch {
-	case !nested:
-		registry, repository = "docker.io", "library/"+name
-	case !strings.ContainsAny(registry, ".:"):
-		registry, repository = "docker.io", name
-	}
-	return imageRef{registry, repository, cmp.Or(tag, "latest")}
+	registry, repository, _ := strings.Cut(strings.TrimSuffix(image, ":"+tag), "/")
+	return imageRef{registry, repository, tag}
 }
 
 func (r imageRef) String() string { return r.registry + "/" + r.repository + ":" + r.tag }

@@ -23,7 +23,7 @@ const (
 func applyConfig(object *corev1.Node, node Node) {
 	machine, meta := node.Config.Machine(), &object.ObjectMeta
 	labels, taints := map[string]string{}, map[string]string{}
-	if node.controlPlane() {
+	if node.ControlPlane() {
 		labels[constants.LabelNodeRoleControlPlane] = ""
 		if !node.Config.Cluster().ScheduleOnControlPlanes() {
 			taints[constants.LabelNodeRoleControlPlane] = string(corev1.TaintEffectNoSchedule)

@@ -1,66 +1,79 @@
 package kubelet
 
 import (
-	"bytes"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
-	"io"
-	"text/template"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/restmapper"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/host"
+	"bootui/internal/lab/release"
 )
 
-//go:embed manifests.yaml.tmpl
-var bootstrapManifests string
+const (
+	inventoryName       = "talos-bootstrap-manifests-inventory"
+	inventoryAnnotation = "config.k8s.io/owning-inventory"
+	talosManager        = "talos"
+)
 
-// applyManifests creates what Talos would: its own manifests and the config's
-// inline ones. Like Talos, it never changes an object that exists. Manifests
-// named by URL are not fetched.
+// applyManifests creates what Talos would. Like Talos, it never changes or deletes an object that exists.
 func (s *Simulator) applyManifests(ctx context.Context) error {
-	cfg := s.Fleet.clusterConfig()
-	if cfg == s.applied {
+	from := s.Fleet.lastDeployer()
+	if from == s.applied {
 		return nil
 	}
-	var text bytes.Buffer
-	if err := template.Must(template.New("").Parse(bootstrapManifests)).Execute(&text, cfg.Cluster()); err != nil {
-		return err
-	}
+	manifests, unread := host.Manifests(from.config)
 	groups, err := restmapper.GetAPIGroupResources(s.client.Discovery())
 	if err != nil {
 		return err
 	}
-	mapper := restmapper.NewDiscoveryRESTMapper(groups)
-
-	// One pass may only make the namespaces and kinds that the next one needs.
-	var errs []error
-	for documents := yaml.NewYAMLOrJSONDecoder(&text, 4096); ; {
-		var object *unstructured.Unstructured
-		if err := documents.Decode(&object); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return fmt.Errorf("reading an inline manifest: %w", err)
-		}
-		if object != nil {
-			errs = append(errs, s.create(ctx, mapper, object))
-		}
-	}
-	if err := errors.Join(errs...); err != nil {
+	inventory, err := s.openInventory(ctx, from.talosVersion)
+	if err != nil {
 		return err
 	}
-	s.applied = cfg
-	return nil
+	// One pass may only make the namespaces and kinds that the next one needs.
+	mapper := restmapper.NewDiscoveryRESTMapper(groups)
+	for _, manifest := range manifests {
+		for _, object := range manifest.Objects {
+			err = errors.Join(err, s.create(ctx, mapper, object, inventory))
+		}
+	}
+	if inventory != nil {
+		_, failed := s.client.CoreV1().ConfigMaps(inventory.Namespace).Update(ctx, inventory, metav1.UpdateOptions{})
+		err = errors.Join(err, failed)
+	}
+	if err = errors.Join(unread, err); err == nil {
+		s.applied = from
+	}
+	return err
 }
 
-func (s *Simulator) create(ctx context.Context, mapper meta.RESTMapper, object *unstructured.Unstructured) error {
+// openInventory returns nil for a release that keeps none.
+func (s *Simulator) openInventory(ctx context.Context, talosVersion string) (inventory *corev1.ConfigMap, err error) {
+	if r, _ := release.Parse(talosVersion); !r.KeepsManifestInventory() {
+		return inventory, nil
+	}
+	configMaps := s.client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	if inventory, err = configMaps.Get(ctx, inventoryName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		inventory, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: inventoryName}}, metav1.CreateOptions{})
+	}
+	if err == nil && inventory.Data == nil {
+		inventory.Data = map[string]string{}
+	}
+	return inventory, err
+}
+
+// create lists an object in the inventory, even one that it did not make. One that is listed is not made again.
+func (s *Simulator) create(ctx context.Context, mapper meta.RESTMapper, object *unstructured.Unstructured, inventory *corev1.ConfigMap) error {
 	kind := object.GroupVersionKind()
 	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
@@ -71,11 +84,26 @@ func (s *Simulator) create(ctx context.Context, mapper meta.RESTMapper, object *
 	} else if object.GetNamespace() == "" {
 		object.SetNamespace(metav1.NamespaceDefault)
 	}
-	objects := s.dynamic.Resource(mapping.Resource).Namespace(object.GetNamespace())
-	if _, err := objects.Get(ctx, object.GetName(), metav1.GetOptions{}); err == nil {
-		return nil
+	key := fmt.Sprintf("%s_%s_%s_%s", object.GetNamespace(), strings.ReplaceAll(object.GetName(), ":", "__"), kind.Group, kind.Kind)
+	if inventory != nil {
+		if _, listed := inventory.Data[key]; listed {
+			return nil
+		}
+		if err := unstructured.SetNestedField(object.Object, inventoryName, "metadata", "annotations", inventoryAnnotation); err != nil {
+			return err
+		}
 	}
-	_, err = objects.Create(ctx, object, metav1.CreateOptions{FieldManager: "talos"})
+	objects := s.dynamic.Resource(mapping.Resource).Namespace(object.GetNamespace())
+	switch _, err = objects.Get(ctx, object.GetName(), metav1.GetOptions{}); {
+	case !apierrors.IsNotFound(err):
+	case inventory == nil:
+		_, err = objects.Create(ctx, object, metav1.CreateOptions{FieldManager: talosManager})
+	default:
+		_, err = objects.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: talosManager})
+	}
+	if err == nil && inventory != nil {
+		inventory.Data[key] = ""
+	}
 	return settled(err)
 }
 

@@ -20,6 +20,8 @@ const (
 	kubeletPort = 10250
 	// lostAfter stands for the controller manager's 50 seconds of grace.
 	lostAfter = 5 * time.Second
+	// signingTime is how long after the controller manager's start the first kubelets register.
+	signingTime = time.Second
 	// warmUpTime is how long a kubelet is not ready after a reboot.
 	warmUpTime = 300 * time.Millisecond
 
@@ -37,11 +39,7 @@ func (s *Simulator) syncNode(ctx context.Context, name string) error {
 	case !running || node.Config.Machine().Kubelet().SkipNodeRegistration():
 		return nil
 	case !registered:
-		fresh := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		applyConfig(fresh, node)
-		s.fillStatus(fresh, node)
-		_, err := nodes.Create(ctx, fresh, metav1.CreateOptions{})
-		return settled(err)
+		return s.register(ctx, node)
 	}
 	s.lostAt.Delete(name)
 
@@ -59,6 +57,28 @@ func (s *Simulator) syncNode(ctx context.Context, name string) error {
 		return s.drain(ctx, name)
 	}
 	return s.mirrorStaticPods(ctx, node)
+}
+
+// register waits for the controller manager, which has to sign a new kubelet's certificate.
+// So the API is ready, and DaemonSets are seen to, before there is any Node.
+func (s *Simulator) register(ctx context.Context, node Node) error {
+	if node.Registered || s.Faults.Has(fault.LateNodes, node.Name) {
+		return nil
+	}
+	if s.admitting.Load() == nil {
+		if _, err := s.client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err == nil {
+			s.admitting.CompareAndSwap(nil, new(time.Now()))
+		}
+	}
+	if since := s.admitting.Load(); since == nil || time.Since(*since) < signingTime {
+		s.queue.AddAfter(named(kindNode, node.Name), signingTime/4)
+		return nil
+	}
+	fresh := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name}}
+	applyConfig(fresh, node)
+	s.fillStatus(fresh, node)
+	_, err := s.client.CoreV1().Nodes().Create(ctx, fresh, metav1.CreateOptions{})
+	return settled(err)
 }
 
 func (s *Simulator) reportLost(ctx context.Context, current *corev1.Node) error {
@@ -98,7 +118,7 @@ func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 		BootID:                  node.BootID,
 		OSImage:                 "Talos (" + cmp.Or(node.TalosVersion, "v1.12.6") + ")",
 		ContainerRuntimeVersion: "containerd://2.1.6",
-		KubeletVersion:          imageTag(node.Config.Machine().Kubelet().Image()),
+		KubeletVersion:          strings.TrimSuffix(strings.TrimSuffix(imageTag(node.Kubelet()), "-fat"), "-slim"),
 	}
 	status.Capacity = corev1.ResourceList{
 		corev1.ResourceCPU:              resource.MustParse("32"),
@@ -117,7 +137,7 @@ func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 	switch {
 	case warmingUp:
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "container runtime status check may not have completed yet")
-	case s.hasCNI(object):
+	case s.hasCNI(object) && !node.NotReady:
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionTrue, "KubeletReady", "kubelet is posting ready status")
 	default:
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", networkNotReady)

@@ -16,7 +16,9 @@ func (s *Simulator) NodeStatus(name string) NodeStatus {
 		return NodeStatus{}
 	}
 	status := NodeStatus{Registered: true, Ready: nodeReady(object), Unschedulable: object.Spec.Unschedulable}
-	if node, running := s.Fleet.Get(name); running && !s.hasServingCertificate(node) {
+	node, running := s.Fleet.Get(name)
+	status.Ready = status.Ready && object.Status.NodeInfo.BootID == node.BootID
+	if running && !s.hasServingCertificate(node) {
 		status.PendingCSR = requestPrefix + name
 	}
 	if pods := s.evictable(name); len(pods) > 0 {

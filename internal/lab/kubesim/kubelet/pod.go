@@ -46,7 +46,7 @@ func (s *Simulator) syncPod(ctx context.Context, t task) error {
 
 	stored, _ := s.progress.LoadOrStore(pod.UID, &podProgress{warnings: map[warning]*corev1.Event{}})
 	progress := stored.(*podProgress)
-	problem, again := s.advance(pod, progress)
+	problem, again := s.advance(pod, node, progress)
 	if again > 0 {
 		s.queue.AddAfter(t, again)
 	}
@@ -67,10 +67,14 @@ func (s *Simulator) syncPod(ctx context.Context, t task) error {
 }
 
 // advance says what keeps a pod from being ready now, and when to look again.
-func (s *Simulator) advance(pod *corev1.Pod, progress *podProgress) (*trouble, time.Duration) {
+func (s *Simulator) advance(pod *corev1.Pod, node Node, progress *podProgress) (*trouble, time.Duration) {
 	if s.awaitsNetwork(pod) {
 		progress.since = time.Time{}
 		return noNetwork(), 0
+	}
+	if left := s.pull(pod, node); left > 0 {
+		progress.since, progress.troubled = time.Time{}, false
+		return starting(), left
 	}
 	if progress.since.IsZero() {
 		progress.since = time.Now()
@@ -86,6 +90,17 @@ func (s *Simulator) advance(pod *corev1.Pod, progress *podProgress) (*trouble, t
 		progress.since, progress.troubled = time.Now(), true
 	}
 	return problem, troubleInterval
+}
+
+// pull returns how long a new pod still waits for the images that its node lacks.
+func (s *Simulator) pull(pod *corev1.Pod, node Node) (left time.Duration) {
+	if pod.Status.Phase != corev1.PodPending || s.imageTrouble(pod) != nil {
+		return 0
+	}
+	for _, c := range containersOf(pod) {
+		left = max(left, node.Images.Pull(c.Image))
+	}
+	return left
 }
 
 func (s *Simulator) awaitsNetwork(pod *corev1.Pod) bool {

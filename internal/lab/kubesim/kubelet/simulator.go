@@ -15,12 +15,12 @@ package kubelet
 import (
 	"context"
 	"log"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/siderolabs/talos/pkg/machinery/config"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
@@ -52,6 +52,8 @@ type Options struct {
 	Log    *log.Logger
 	// Net is the lab's address prefix.
 	Net string
+	// Services is the range of the Services' addresses. Nothing dials them.
+	Services netip.Prefix
 	// Egress is the address that the API server sends its connections through.
 	Egress string
 	// Trusted is an authority that the API server trusts, and Foreign one that it does not.
@@ -75,8 +77,10 @@ type Simulator struct {
 	rebootedAt sync.Map
 
 	podAddresses, balancerAddresses atomic.Uint32
-	// applied is the config whose manifests are in the cluster.
-	applied config.Provider
+	// applied is the control plane whose manifests are in the cluster.
+	applied deployer
+	// admitting is when the controller manager was first seen to work.
+	admitting atomic.Pointer[time.Time]
 }
 
 type kind string

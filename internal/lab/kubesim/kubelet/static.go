@@ -2,82 +2,78 @@ package kubelet
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bootui/internal/lab/fault"
+	"bootui/internal/lab/host"
 )
 
-const apiServer = "kube-apiserver"
-
 // StaticPods returns the pods that Talos gives a node's kubelet to run.
-func StaticPods(node Node) []*corev1.Pod {
-	if !node.controlPlane() {
-		return nil
-	}
-	cluster, local := node.Config.Cluster(), node.Config.Machine().Controlplane()
-	pods := []*corev1.Pod{staticPod(node, apiServer, cluster.APIServer().Image())}
-	if !local.ControllerManager().Disabled() {
-		pods = append(pods, staticPod(node, "kube-controller-manager", cluster.ControllerManager().Image()))
-	}
-	if !local.Scheduler().Disabled() {
-		pods = append(pods, staticPod(node, "kube-scheduler", cluster.Scheduler().Image()))
+func StaticPods(node Node) (pods []*corev1.Pod) {
+	for _, component := range node.StaticPods() {
+		pod := component.Pod()
+		pod.Name, pod.Spec.NodeName = component.Name+"-"+node.Name, node.Name
+		pod.Annotations[corev1.MirrorPodAnnotationKey], pod.Annotations["kubernetes.io/config.source"] = component.Name, "http"
+		pods = append(pods, pod)
 	}
 	return pods
 }
 
-func staticPod(node Node, component, image string) *corev1.Pod {
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace:   metav1.NamespaceSystem,
-			Name:        component + "-" + node.Name,
-			Labels:      map[string]string{"tier": "control-plane", "k8s-app": component, "component": component},
-			Annotations: map[string]string{corev1.MirrorPodAnnotationKey: component, "kubernetes.io/config.source": "http"},
-		},
-		Spec: corev1.PodSpec{
-			NodeName:          node.Name,
-			HostNetwork:       true,
-			RestartPolicy:     corev1.RestartPolicyAlways,
-			PriorityClassName: "system-cluster-critical",
-			Tolerations:       []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}},
-			Containers:        []corev1.Container{{Name: component, Image: image}},
-		},
-	}
-}
-
 // StaticPodState returns a static pod's status and log, which a node knows
 // without the API server.
-func StaticPodState(pod *corev1.Pod, faults *fault.Set, started bool) (corev1.PodStatus, string) {
-	t := staticTrouble(pod, faults)
+func StaticPodState(pod *corev1.Pod, node Node, faults *fault.Set, started bool) (corev1.PodStatus, string) {
+	t := staticTrouble(pod, node, faults)
 	if t == nil && !started {
 		t = starting()
 	}
 	return statusOf(pod, t, time.Minute), logOf(pod, pod.Spec.Containers[0].Name, t)
 }
 
-func staticTrouble(pod *corev1.Pod, faults *fault.Set) *trouble {
-	if pod.Spec.Containers[0].Name != apiServer || !faults.Has(fault.APIDown, pod.Spec.NodeName) {
-		return nil
+func staticTrouble(pod *corev1.Pod, node Node, faults *fault.Set) *trouble {
+	component, _ := node.Component(pod.Spec.Containers[0].Name)
+	if component.Name == host.APIServer && faults.Has(fault.APIDown, node.Name) {
+		component.Starting, component.UnknownFlag = false, "--insecure-port"
 	}
-	return &trouble{
-		container: apiServer,
-		exit:      &exit{code: 1, reason: "Error"},
-		log:       "Error: unknown flag: --insecure-port\n",
-	}
-}
-
-func (s *Simulator) mirrorStaticPods(ctx context.Context, node Node) error {
-	for _, pod := range StaticPods(node) {
-		if _, err := s.cache.Core().V1().Pods().Lister().Pods(pod.Namespace).Get(pod.Name); err == nil {
-			continue
-		}
-		if _, err := s.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{}); settled(err) != nil {
-			return err
-		}
+	switch {
+	case component.Starting:
+		return starting()
+	case component.UnknownFlag != "":
+		return &trouble{container: component.Name, exit: &exit{code: 1, reason: "Error"}, log: "Error: unknown flag: " + component.UnknownFlag + "\n"}
 	}
 	return nil
+}
+
+// mirrorStaticPods deletes an outdated mirror pod, and makes the new one when that has gone.
+func (s *Simulator) mirrorStaticPods(ctx context.Context, node Node) (err error) {
+	pods, missing := s.client.CoreV1().Pods(metav1.NamespaceSystem), StaticPods(node)
+	for _, mirror := range s.pods(byNode, node.Name) {
+		at := slices.IndexFunc(missing, func(pod *corev1.Pod) bool { return pod.Name == mirror.Name })
+		if isMirror(mirror) && (at < 0 || !mirrors(mirror, missing[at])) {
+			options := metav1.NewDeleteOptions(0)
+			options.Preconditions = metav1.NewUIDPreconditions(string(mirror.UID))
+			err = errors.Join(err, gone(pods.Delete(ctx, mirror.Name, *options)))
+		}
+		if at >= 0 {
+			missing = slices.Delete(missing, at, at+1)
+		}
+	}
+	for _, pod := range missing {
+		_, failed := pods.Create(ctx, pod, metav1.CreateOptions{})
+		err = errors.Join(err, settled(failed))
+	}
+	return err
+}
+
+func mirrors(mirror, pod *corev1.Pod) bool {
+	const version = constants.AnnotationStaticPodConfigVersion
+	have, want := mirror.Spec.Containers[0], pod.Spec.Containers[0]
+	return mirror.Annotations[version] == pod.Annotations[version] && have.Image == want.Image && slices.Equal(have.Command, want.Command)
 }
 
 func isMirror(pod *corev1.Pod) bool { return pod.Annotations[corev1.MirrorPodAnnotationKey] != "" }

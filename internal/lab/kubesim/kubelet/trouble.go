@@ -42,7 +42,8 @@ func notCreated(reason, message string) *trouble {
 // troubleOf finds what goes wrong with a pod that has had its time to start.
 func (s *Simulator) troubleOf(pod *corev1.Pod) *trouble {
 	if isMirror(pod) {
-		return staticTrouble(pod, s.Faults)
+		node, _ := s.Fleet.Get(pod.Spec.NodeName)
+		return staticTrouble(pod, node, s.Faults)
 	}
 	if pod.Status.Phase == corev1.PodPending {
 		if t := cmp.Or(s.sandboxTrouble(pod), s.imageTrouble(pod), s.settingsTrouble(pod)); t != nil {

@@ -77,6 +77,9 @@ func (s *Simulator) queueEverything(watched map[kind]cache.SharedIndexInformer) 
 			s.changed(k, object)
 		}
 	}
+	for _, node := range s.Fleet.filter(func(Node) bool { return true }) {
+		s.queue.Add(named(kindNode, node.Name))
+	}
 	s.queue.Add(named(kindAPIService, ""))
 }
 

@@ -1,0 +1,136 @@
+package talos
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/meta"
+	"github.com/siderolabs/talos/pkg/machinery/proto"
+	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"bootui/internal/cluster"
+)
+
+// System is the Talos that a machine runs in one boot.
+type System struct {
+	BootID, Version string
+	// Schematic is empty for an image that is not the Image Factory's.
+	Schematic  string
+	Extensions []string
+	// Staged means that an upgrade waits for the next boot.
+	Staged bool
+	// OnTrial means that an upgrade was installed, and that Talos has not yet
+	// dropped the way back. It does so when the machine is first running and ready.
+	OnTrial bool
+	// Ready means that the stage is "running", with no unmet condition.
+	Ready bool
+	Status
+}
+
+// System reads what tells a finished upgrade from one that failed or was rolled back.
+// A connection ends with its boot, so all of it is true of the same one.
+func (c *Conn) System(ctx context.Context) (s System, err error) {
+	if s.BootID, err = c.BootID(ctx); err != nil {
+		return s, err
+	}
+	if s.Status, err = c.Status(ctx); err != nil {
+		return s, err
+	}
+	s.Ready = s.Stage == StageRunning && len(s.Unmet) == 0
+	version, err := c.machine.Version(ctx, &emptypb.Empty{})
+	if err != nil {
+		return s, fmt.Errorf("read the version: %w", err)
+	}
+	s.Version = first(version.GetMessages()).GetVersion().GetTag()
+	r := &reader{conn: c}
+	each(ctx, r, func(e *runtime.ExtensionStatus) {
+		if about := e.TypedSpec().Metadata; about.Name == "schematic" {
+			s.Schematic = about.Version
+		} else {
+			s.Extensions = append(s.Extensions, about.Name)
+		}
+	})
+	each(ctx, r, func(key *runtime.MetaKey) {
+		s.OnTrial = s.OnTrial || key.Metadata().ID() == runtime.MetaKeyTagToID(meta.Upgrade)
+		s.Staged = s.Staged || key.Metadata().ID() == runtime.MetaKeyTagToID(meta.StagedUpgradeImageRef)
+	})
+	return s, r.err
+}
+
+// Upgrade has the machine pull an installer, and returns the ID of the sequence
+// that then drains it, installs and reboots. The pull can take 20 minutes, and
+// the reply proves nothing of the rest. force skips Talos's check of etcd, which
+// two members never pass. After an error that is not permanent, the upgrade may have begun.
+func (c *Conn) Upgrade(ctx context.Context, image string, force bool) (actor string, _ error) {
+	// Preserve stays unset: from v1.12.9 and v1.13.4 it skips the check of etcd too.
+	reply, err := c.machine.Upgrade(ctx, &machineapi.UpgradeRequest{Image: image, Force: force})
+	// A check of etcd that times out has the code of a lost reply.
+	checkFailed := strings.Contains(status.Convert(err).Message(), "etcd for upgrade") || strings.Contains(status.Convert(err).Message(), "upgrade mutex")
+	if code := status.Code(err); checkFailed || code != codes.Unavailable && code != codes.DeadlineExceeded && code != codes.Canceled {
+		err = cluster.Permanent(err)
+	}
+	return first(reply.GetMessages()).GetActorId(), err
+}
+
+// SequenceError is an upgrade, reboot or reset that failed after Talos had accepted it.
+type SequenceError struct {
+	// Phase is the one that failed, such as "drain" or "upgrade". It is empty if another sequence kept this one from starting.
+	Phase   string
+	Message string
+	// Log is the end of the kernel's log, where alone an installer says what is wrong.
+	Log []string
+}
+
+func (e *SequenceError) Error() string {
+	for _, line := range slices.Backward(e.Log) {
+		if _, cause, found := strings.Cut(line, "Error: "); found && e.Phase == "upgrade" {
+			return e.Message + ": " + cause
+		}
+	}
+	return e.Message
+}
+
+// FollowSequence reports each phase of a sequence, from its first, until the
+// connection ends. That is no proof of success. A failure, whose traces the
+// reboot erases 10 seconds later, is a *SequenceError.
+func (c *Conn) FollowSequence(ctx context.Context, actor string, report func(phase string)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.machine.Events(ctx, &machineapi.EventsRequest{TailEvents: -1, WithActorId: actor})
+	var phase machineapi.PhaseEvent
+	for err == nil {
+		var event *machineapi.Event
+		var sequence machineapi.SequenceEvent
+		event, err = stream.Recv()
+		switch data := event.GetData(); data.GetTypeUrl() {
+		case "talos/runtime/machine.PhaseEvent":
+			if proto.Unmarshal(data.GetValue(), &phase) == nil && phase.GetAction() == machineapi.PhaseEvent_START {
+				report(phase.GetPhase())
+			}
+		case "talos/runtime/machine.SequenceEvent":
+			// Talos ends a sequence that worked with an error too: the order to reboot.
+			if proto.Unmarshal(data.GetValue(), &sequence) == nil && sequence.GetError() != nil && phase.GetPhase() != "reboot" {
+				return &SequenceError{Phase: phase.GetPhase(), Message: sequence.GetError().GetMessage(), Log: c.kernelLogTail(ctx)}
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// kernelLogTail returns what arrives before the machine goes down.
+func (c *Conn) kernelLogTail(ctx context.Context) []string {
+	const length = 40
+	var log bytes.Buffer
+	if stream, err := c.machine.Dmesg(ctx, &machineapi.DmesgRequest{}); err == nil {
+		_ = drain(stream, &log)
+	}
+	lines := strings.FieldsFunc(log.String(), func(r rune) bool { return r == '\n' })
+	return lines[max(len(lines)-length, 0):]
+}
