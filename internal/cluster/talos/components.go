@@ -14,14 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// The parts of Kubernetes that Talos runs.
-const (
-	APIServer         = k8s.APIServerID
-	ControllerManager = k8s.ControllerManagerID
-	Scheduler         = k8s.SchedulerID
-	Kubelet           = k8s.KubeletID
-)
-
 // ConfigVersionAnnotation is where a mirror pod has its Component's ConfigVersion.
 const ConfigVersionAnnotation = constants.AnnotationStaticPodConfigVersion
 
