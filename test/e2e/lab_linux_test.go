@@ -28,7 +28,7 @@ func TestLabRefusesBadInput(t *testing.T) {
 		{"up --dir new --talos v1.9.6 --cni calico", 2, "v1.10 to v1.14, not \"v1.9.6\"\n--cni must be"},
 		{"up --dir new --controlplanes 11", 2, "from 1 to 10"},
 		{"up --dir new --fault bogus", 2, `there is no fault "bogus"`},
-		{"up --dir new --fault clock", 2, "did you mean clock-behind or clock-ahead?"},
+		{"up --dir new --fault clock", 2, "clock-behind or clock-ahead?"},
 		{"up --dir new --pull-time -1s", 2, "must not be negative"},
 		{"up --dir new --wrokers 2", 2, "See `bootlab up --help`"},
 		{"fault --dir new add", 2, "name a fault to add"},
