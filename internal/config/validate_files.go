@@ -56,11 +56,8 @@ func (l *loader) checkCNI(t *Talos) {
 			return
 		}
 	}
-	switch i := slices.IndexFunc(apps, func(a App) bool { return a.CNI }); {
-	case t.CNI == CNINone && i < 0 && !l.field(&l.cfg.Apps).faulty:
+	if t.CNI == CNINone && !slices.ContainsFunc(apps, func(a App) bool { return a.CNI }) && !l.field(&l.cfg.Apps).faulty {
 		l.reject(&t.CNI, "the cluster has no CNI, so no node would become Ready", "mark the app that installs one with `cni: true`, or use `cni: flannel`")
-	case t.CNI == CNIFlannel && i >= 0:
-		l.warn(&apps[i].CNI, "app "+apps[i].Name+" is a CNI, and Talos installs Flannel too", "set `cni: none` under talos, unless you want both")
 	}
 }
 

@@ -48,6 +48,8 @@ type Status struct {
 	// Booted means that it is past any install and has mounted its disks. Talos
 	// answers before that, and for a while after it has begun to go down.
 	Booted bool
+	// InstallError is why an UnattendedInstallConfig has not been carried out so far.
+	InstallError string
 }
 
 // Status reads the machine's stage.
@@ -64,6 +66,9 @@ func (c *Conn) Status(ctx context.Context) (Status, error) {
 		each(ctx, r, func(service *v1alpha1.Service) {
 			s.Booted = s.Booted || service.Metadata().ID() == "cri" && service.TypedSpec().Running
 		})
+	}
+	if r.err == nil && s.Stage == StageBooting && !s.Booted {
+		r.err = c.noteInstall(ctx, &s)
 	}
 	return s, r.err
 }

@@ -35,6 +35,7 @@ func (f *finisher) finish() (*Config, error) {
 		f.untaint()
 		f.keepNetwork()
 	}
+	f.keepHostname()
 	f.serveLoadBalancers()
 	f.pinImages()
 	if err := f.install(); err != nil {
@@ -68,6 +69,29 @@ func (f *finisher) patchGives(field, key string) bool {
 		value := layout.Child(d.At(field), key)
 		return d.Kind() == layout.NodeKind && value != nil && value.Kind == yaml.ScalarNode
 	})
+}
+
+// keepHostname leaves a node that has the right host name to get it in the way that it does, unless a patch says how.
+func (f *finisher) keepHostname() {
+	const kind = "HostnameConfig"
+	oldKeys := []string{"machine.network.hostname", "machine.features.stableHostname"}
+	patched := slices.ContainsFunc(f.patches, func(d layout.Document) bool {
+		return d.Kind() == kind || slices.ContainsFunc(oldKeys, func(key string) bool { return d.At(key) != nil })
+	})
+	if f.Running == nil || patched || cmp.Or(f.Running.Hostname, f.Machine.Hostname) != f.Hostname {
+		return
+	}
+	for _, key := range oldKeys {
+		if value := f.Running.docs.Main().At(key); value != nil {
+			f.docs.Main().Set(key, value)
+		} else {
+			f.docs.Main().Remove(key)
+		}
+	}
+	f.docs = slices.DeleteFunc(f.docs, func(d layout.Document) bool { return d.Kind() == kind })
+	if doc := f.Running.docs.Find(kind); doc.Node != nil {
+		f.docs = append(f.docs, doc)
+	}
 }
 
 func (f *finisher) untaint() {

@@ -93,13 +93,11 @@ func (c *Config) SubnetFix() string {
 		c.Patch("cluster.network.podSubnets", "[172.20.0.0/16]", "cluster.network.serviceSubnets", "[172.21.0.0/16]")
 }
 
-// LineIn returns the last line on which a patch or a config has the hazard's setting, or zero.
-func (h Hazard) LineIn(data []byte) (line int) {
-	docs, _ := layout.Parse(data) // it has been rendered
+// IsIn reports whether a patch has the hazard's setting.
+func (h Hazard) IsIn(patch []byte) (found bool) {
+	docs, _ := layout.Parse(patch) // it has been rendered
 	settings(docs, func(path string, node *yaml.Node) {
-		if node.Value == h.value && indexes.ReplaceAllString(path, "") == h.place {
-			line = node.Line
-		}
+		found = found || node.Value == h.value && indexes.ReplaceAllString(path, "") == h.place
 	})
-	return line
+	return found
 }

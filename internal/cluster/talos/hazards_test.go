@@ -27,12 +27,12 @@ func TestHazards(t *testing.T) {
 		{doc("NetworkRuleConfig, name: a, portSelector: {ports: [10250], protocol: tcp}, ingress: [{subnet: 10.244.0.0/16}]"), none},
 		{doc("KubeNetworkConfig, serviceSubnets: [172.21.0.0/16]") + "\n---\ncluster: {etcd: {advertisedSubnets: [10.100.0.0/24]}}", none},
 	} {
-		spec := specFor(Split, "\n"+c.patch)
+		spec := specFor(Split, c.patch)
 		var got []string
 		for _, h := range render(t, spec).Hazards() {
 			got = append(got, map[bool]string{true: certain, false: possible}[h.Certain])
-			if line := h.LineIn(spec.Patches[0]); line != 2 {
-				t.Errorf("%q is put on line %d", h.Message, line)
+			if !h.IsIn(spec.Patches[0]) || h.IsIn([]byte("machine: {}")) {
+				t.Errorf("%q is not put at its patch", h.Message)
 			}
 		}
 		if strings.Join(got, " ") != c.want {

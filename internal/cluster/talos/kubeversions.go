@@ -79,6 +79,13 @@ func (c *Config) WithInstaller(image string) (*Config, error) {
 	return c.with(installImage, image)
 }
 
+// SameInstaller reports whether two images install the same Talos, under names of different ages.
+func SameInstaller(a, b string) bool {
+	modern := strings.NewReplacer("ghcr.io/siderolabs/installer:", Schematic{}.Installer("", "metal", false),
+		"/installer/", "/metal-installer/", "/installer-secureboot/", "/metal-installer-secureboot/")
+	return modern.Replace(a) == modern.Replace(b)
+}
+
 func (c *Config) with(setting, value string) (*Config, error) {
 	docs, err := layout.Parse(c.Data)
 	if err != nil {

@@ -170,6 +170,9 @@ func (s Spec) generate(secrets *Secrets) (config.Provider, error) {
 	}
 
 	v1 := provider.RawV1Alpha1()
+	if s.ControlPlane { // machinery leaves it out, and what an old cluster stored with it would be unreadable
+		v1.ClusterConfig.ClusterAESCBCEncryptionSecret = secrets.bundle.Secrets.AESCBCEncryptionSecret
+	}
 	if s.NoKubeProxy && s.ControlPlane {
 		v1.ClusterConfig.ProxyConfig.Disabled = new(true)
 	}

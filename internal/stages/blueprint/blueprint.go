@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
@@ -125,11 +124,7 @@ func build(ctx context.Context, cfg *config.Config, hide func(...string), realKe
 	if !realKeys {
 		d.Secrets = talos.ThrowawaySecrets()
 	}
-	for _, n := range d.Nodes {
-		if !n.finished() {
-			d.generate(ctx, n, release)
-		}
-	}
+	d.generate(ctx, release)
 	d.problems = append(d.problems, checkDrafts(d.Blueprint)...)
 	d.Warnings = append(d.Warnings, warnings(d.Blueprint)...)
 	slices.Sort(d.Warnings)
@@ -163,7 +158,26 @@ func (d *drafter) readFinished(ctx context.Context, n *Node, release talos.Minor
 	}
 }
 
-func (d *drafter) generate(ctx context.Context, n *Node, release talos.Minor) {
+// generate drafts the nodes that have no finished config. They share a layout, whichever of them has the patch that names it.
+func (d *drafter) generate(ctx context.Context, release talos.Minor) {
+	var nodes []*Node
+	newLayout := false
+	for _, n := range d.Nodes {
+		if !n.finished() && d.readSpec(ctx, n, release) {
+			nodes, newLayout = append(nodes, n), newLayout || slices.ContainsFunc(n.spec.Patches, talos.NamesNewLayout)
+		}
+	}
+	for _, n := range nodes {
+		var err error
+		n.spec.NewLayout = newLayout
+		if n.Draft, err = d.render(n, n.spec); err != nil {
+			d.fault(n.Pos, err, "")
+		}
+	}
+}
+
+// readSpec reports whether all that the node's config needs could be read.
+func (d *drafter) readSpec(ctx context.Context, n *Node, release talos.Minor) bool {
 	t := d.Config.Talos
 	faults := len(d.problems)
 	n.ImageSchematic = d.readSchematic(ctx, n)
@@ -178,13 +192,7 @@ func (d *drafter) generate(ctx context.Context, n *Node, release talos.Minor) {
 		n.spec.Patches, n.patchNames = append(n.spec.Patches, patch.Data), append(n.patchNames, patch.Name)
 		n.patchSources = append(n.patchSources, cmp.Or(entry.Source.String(), "inline"))
 	}
-	if len(d.problems) > faults {
-		return
-	}
-	var err error
-	if n.Draft, err = d.render(n, n.spec); err != nil {
-		d.fault(n.Pos, err, "")
-	}
+	return len(d.problems) == faults
 }
 
 func (d *drafter) readSchematic(ctx context.Context, n *Node) talos.Schematic {
@@ -215,39 +223,4 @@ func (d *drafter) read(ctx context.Context, entry config.Entry) config.Document 
 	d.hide(talos.SecretsIn(doc.Data)...)
 	d.sources[source] = doc
 	return doc
-}
-
-// render renders a node's config from its spec or a refinement of it.
-func (b *Blueprint) render(n *Node, spec talos.Spec) (*talos.Config, error) {
-	platform := cmp.Or(spec.Machine.Platform, "metal")
-	if spec.Machine.InContainer() {
-		platform = "metal"
-	}
-	spec.Installer = cmp.Or(n.Installer, n.ImageSchematic.Installer(b.Config.Talos.Version, platform, n.SecureBoot || spec.Machine.SecureBoot))
-
-	rendered, err := talos.Render(spec, b.Secrets)
-	if blamed, ok := errors.AsType[*talos.PatchError](err); ok {
-		at := config.Position{File: n.patchNames[blamed.Index]}
-		return nil, config.Problems{at.Problem(fmt.Sprintf("Talos v1.%d rejects this patch: %v", spec.Release, err), patchFix(err.Error()))}
-	}
-	return rendered, err
-}
-
-// patchFix suggests a way out of the usual faults of a patch.
-func patchFix(message string) string {
-	for _, known := range [][2]string{
-		{"JSON6902", "write it as a strategic merge patch: the settings as they appear in a machine config"},
-		{"hostname", "remove the host name from the patch; bootui sets it to the node's name"},
-		{"extraKernelArgs", "put kernel arguments in a `schematic`, or set machine.install.grubUseUKICmdline to false"},
-		{"unknown keys", "check the spelling and the indentation against the Talos configuration reference"},
-		{"which it replaces", "write these settings in that section, which Talos 1.14 still reads"},
-		{"needs Talos", "raise talos.version, or use the older form of the setting"},
-		{"lookup failed", "remove the `$patch: delete`; there is nothing to delete"},
-		{"duplicate document", "remove any `$patch: delete` of a document that does not exist"},
-	} {
-		if strings.Contains(message, known[0]) {
-			return known[1]
-		}
-	}
-	return "correct the patch, or remove it"
 }

@@ -21,6 +21,7 @@ func checkDrafts(b *Blueprint) config.Problems {
 		}
 		problems = append(problems, checkNode(n)...)
 		problems = append(problems, checkSubnets(b.Config.Talos, n)...)
+		problems = append(problems, n.hazards(true)...)
 		if other, taken := hostnames[n.Draft.Hostname]; taken && n.Draft.Hostname != "" {
 			problems = append(problems, n.Pos.Problem(
 				fmt.Sprintf("%s and %s both get the host name %s, and would evict each other from the cluster", other, n.Name, n.Draft.Hostname),
@@ -29,7 +30,7 @@ func checkDrafts(b *Blueprint) config.Problems {
 		hostnames[n.Draft.Hostname] = n.Name
 	}
 	if planes := b.ControlPlanes(); len(planes) > 0 && planes[0].Draft != nil {
-		problems = append(problems, checkCluster(b.Config, planes[0].Draft)...)
+		problems = append(problems, checkCluster(b.Config, planes[0])...)
 	}
 	return problems
 }
@@ -45,8 +46,8 @@ func checkNode(n *Node) config.Problems {
 	if n.Draft.SelfBootstraps {
 		add("set machine.type to controlplane", "%s has the machine type init, which would found a second etcd after a reset", n.Name)
 	}
-	if !n.ImageSchematic.Plain() && talos.SchematicOf(n.Draft.Installer) != n.ImageSchematic.ID() {
-		add("remove machine.install.image from the patch, or remove the extensions",
+	if !n.ImageSchematic.Plain() && n.Draft.Installer != "" && talos.SchematicOf(n.Draft.Installer) != n.ImageSchematic.ID() {
+		add("remove "+n.Draft.Where("machine.install.image")+" from the patch, or remove the extensions",
 			"a patch gives %s the installer %s, which drops its extensions", n.Name, n.Draft.Installer)
 	}
 	return problems
@@ -69,25 +70,59 @@ func checkSubnets(t *config.Talos, n *Node) config.Problems {
 			if err == nil && subnet.Contains(addr) {
 				problems = append(problems, p.at.Problem(
 					fmt.Sprintf("%s, %s, is inside the pod or service subnet %s, so the nodes could not use it", p.what, addr, subnet),
-					"move that subnet off your LAN with a patch, such as {cluster: {network: {podSubnets: [172.20.0.0/16], serviceSubnets: [172.21.0.0/16]}}}"))
+					n.Draft.SubnetFix()))
 			}
 		}
 	}
 	return problems
 }
 
-func checkCluster(cfg *config.Config, controlPlane *talos.Config) config.Problems {
+// hazards are the settings that Talos accepts and then breaks on, for certain or perhaps. Each is put at the last patch that has it.
+func (n *Node) hazards(certain bool) config.Problems {
 	var problems config.Problems
-	t := cfg.Talos
+	for _, h := range n.Draft.Hazards() {
+		if h.Certain != certain {
+			continue
+		}
+		at := n.Pos
+		if n.finished() {
+			at = config.Position{File: n.MachineConfig.String()}
+		}
+		for i, patch := range n.spec.Patches {
+			if h.IsIn(patch) {
+				at = config.Position{File: n.patchNames[i]}
+			}
+		}
+		problems = append(problems, at.Problem(h.Message, h.Fix))
+	}
+	return problems
+}
+
+func checkCluster(cfg *config.Config, n *Node) config.Problems {
+	var problems config.Problems
+	t, controlPlane := cfg.Talos, n.Draft
 	if controlPlane.NoCNI && !controlPlane.OwnManifests && !slices.ContainsFunc(cfg.Apps, func(a config.App) bool { return a.CNI }) {
 		problems = append(problems, t.Pos.Problem("the cluster has no CNI, so its nodes would never be Ready",
 			"mark the app that installs the network plugin with `cni: true`, or use the built-in flannel"))
 	}
 	if len(t.Workers()) == 0 && !controlPlane.Schedulable {
 		problems = append(problems, t.Pos.Problem("no node can run workloads: there is no worker, and the control planes are tainted",
-			"add a worker, or set allowSchedulingOnControlPlanes to true (in a finished machine config, under cluster)"))
+			"add a worker, or "+n.untaintFix(t)))
 	}
 	return problems
+}
+
+func (n *Node) untaintFix(t *config.Talos) string {
+	where := "the patches"
+	if n.finished() {
+		where = n.MachineConfig.String()
+	} else if !t.AllowSchedulingOnControlPlanes {
+		return "set talos.allowSchedulingOnControlPlanes to true"
+	}
+	if taints := n.Draft.Where("machine.nodeTaints"); taints != "machine.nodeTaints" {
+		return "take node-role.kubernetes.io/control-plane out of " + taints + " in " + where
+	}
+	return "set cluster.allowSchedulingOnControlPlanes to true in " + where
 }
 
 // warnings are worth a look, and stop nothing.
@@ -95,11 +130,21 @@ func warnings(b *Blueprint) []string {
 	var found []string
 	warn := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
 	t, endpoint := b.Config.Talos, b.Endpoint()
+	if newer := talos.VersionWarning(t.Version); newer != "" {
+		warn("%s", newer)
+	}
+	cni := slices.IndexFunc(b.Config.Apps, func(a config.App) bool { return a.CNI })
 	for _, n := range b.Nodes {
 		if n.Draft == nil {
 			continue
 		}
 		found = append(found, n.Draft.Warnings...)
+		for _, p := range n.hazards(false) {
+			warn("%s: %s; %s", p.Position, p.Message, p.Fix)
+		}
+		if cni >= 0 && n.Draft.ControlPlane && n.Draft.Flannel {
+			warn("app %s is a CNI, and Talos installs Flannel too: unless you want both, %s", b.Config.Apps[cni].Name, n.noFlannelFix(t))
+		}
 		if endpoint != "" && n.Draft.Endpoint != "" && n.Draft.Endpoint != endpoint {
 			warn("the machine configs name different cluster endpoints, %s and %s", endpoint, n.Draft.Endpoint)
 		}
@@ -114,6 +159,18 @@ func warnings(b *Blueprint) []string {
 		}
 	}
 	return found
+}
+
+func (n *Node) noFlannelFix(t *config.Talos) string {
+	switch {
+	case !n.finished() && t.CNI != config.CNINone:
+		return "set `cni: none` under talos"
+	case !n.finished():
+		return "remove the patch that turns Flannel on"
+	case n.Draft.Where("cluster.network.podSubnets") != "cluster.network.podSubnets":
+		return "remove KubeFlannelCNIConfig from " + n.MachineConfig.String()
+	}
+	return "set cluster.network.cni.name to none in " + n.MachineConfig.String()
 }
 
 // HostOf is the host in an endpoint's URL, or "".

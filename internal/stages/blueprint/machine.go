@@ -2,11 +2,13 @@ package blueprint
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
+	"bootui/internal/config"
 )
 
 // FirstConfig renders for a machine in maintenance mode. The Talos that it
@@ -43,15 +45,24 @@ func (b *Blueprint) FirstConfig(n *Node, m cluster.Machine) (rendered *talos.Con
 	return rendered, nil
 }
 
-// LaterConfig renders for a configured node, in the style that it already has if the patches allow.
-func (b *Blueprint) LaterConfig(n *Node, m cluster.Machine, running *talos.Config) (*talos.Config, error) {
+// LaterConfig renders for a configured node. It keeps the version contract, the forms and the encryption
+// keys that the node has, as far as the patches allow, and holds nothing that the node's Talos cannot read.
+func (b *Blueprint) LaterConfig(n *Node, m cluster.Machine, running *talos.Config) (rendered *talos.Config, err error) {
+	release, _ := talos.MinorOf(b.Config.Talos.Version) // Build checked it
+	if live, err := talos.MinorOf(m.Version); err == nil {
+		release = min(release, live)
+	}
+	release = max(release, running.Needs)
 	if n.finished() {
+		if n.Draft.Needs > release {
+			return nil, config.Problems{n.MachineConfig.Pos.Problem(
+				fmt.Sprintf("%s needs Talos v1.%d, and %s runs %s", n.MachineConfig, n.Draft.Needs, n.Name, m.Version), upgradeFirst)}
+		}
 		return n.Draft, nil
 	}
 	spec := n.spec
-	spec.Machine, spec.DefaultDisk, spec.Legacy = m, running.Disk.Path, running.Legacy
-	rendered, err := b.render(n, spec)
-	if err != nil && spec.Legacy {
+	spec.Machine, spec.Release, spec.Running, spec.Legacy, spec.DefaultDisk = m, release, running, running.Legacy, running.Disk.Path
+	if rendered, err = b.render(n, spec); err != nil && spec.Legacy && release > talos.LastLegacy {
 		spec.Legacy = false
 		return b.render(n, spec)
 	}

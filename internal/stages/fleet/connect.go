@@ -134,6 +134,8 @@ func Steady(ctx context.Context, conn *talos.Conn, n *blueprint.Node) (talos.Sta
 		return status, fmt.Errorf("%s: %w", n.Name, err)
 	case ours && status.Booted, !ours && status.Stage == talos.StageMaintenance:
 		return status, nil
+	case status.InstallError != "":
+		return status, fmt.Errorf("%s cannot install Talos, and keeps trying (%s); reboot it to return it to maintenance mode", n.Name, status.InstallError)
 	case ours && status.Stage == talos.StageBooting:
 		return status, fmt.Errorf("%s %w", n.Name, ErrBooting)
 	}

@@ -54,6 +54,12 @@ func byName(wanted cluster.DiskSelector, disk cluster.Disk, all []cluster.Disk) 
 	if exact(wanted.Serial) || exact(wanted.WWID) || exact(wanted.UUID) || strings.HasPrefix(wanted.Path, "/dev/disk/by-id/") {
 		return true
 	}
+	for _, name := range append([]string{disk.Serial, disk.WWID, disk.UUID}, disk.Aliases...) {
+		quoted := strings.Contains(wanted.Expression, `"`+name+`"`) || strings.Contains(wanted.Expression, "'"+name+"'")
+		if name != "" && quoted && (!strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/dev/disk/by-id/")) {
+			return true
+		}
+	}
 	others := slices.ContainsFunc(all, func(d cluster.Disk) bool { return d.Eligible() && d.Path != disk.Path })
 	bootMedium := slices.ContainsFunc(disk.Contents, func(v cluster.Volume) bool { return v.Filesystem == "iso9660" })
 	return wanted.Path != "" && !others && !bootMedium

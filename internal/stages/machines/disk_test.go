@@ -47,6 +47,9 @@ func TestChooseDisk(t *testing.T) {
 		{"a stick by a pattern", having(stick, nvme), selector{Serial: "U*"}, selector{}, cluster.DiskIsUSB},
 		{"a stick by serial", having(stick, nvme), selector{Serial: "U1"}, selector{}, stick.Path},
 		{"a stick by ID", having(stick, nvme), selector{Path: stick.Aliases[0]}, selector{}, stick.Path},
+		{"a stick by serial in an expression", having(stick, nvme), selector{Expression: `disk.serial == "U1"`}, selector{}, stick.Path},
+		{"a stick by an expression", having(stick, nvme), selector{Expression: `disk.transport != "nvme"`}, selector{}, cluster.DiskIsUSB},
+		{"an expression for two", having(nvme, twin), selector{Expression: `disk.transport == "nvme"`}, selector{}, cluster.DiskAmbiguous},
 		{"the only disk is on USB", having(stick, dvd), selector{Path: "/dev/sda"}, selector{}, stick.Path},
 		{"the only disk is the boot medium", having(medium), selector{Path: "/dev/sda"}, selector{}, cluster.DiskIsUSB},
 
