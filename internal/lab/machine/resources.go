@@ -77,7 +77,7 @@ func newCatalogue() (*catalogue, error) {
 	for _, name := range namespaces {
 		err = errors.Join(err, spaces.Register(ctx, name, ""))
 	}
-	for _, src := range slices.Concat(runtimeSources(), hardwareSources(), networkSources(), clusterSources(), kubernetesSources()) {
+	for _, src := range slices.Concat(runtimeSources(), installSources(), hardwareSources(), networkSources(), clusterSources(), kubernetesSources()) {
 		c.sources[src.kind.ResourceDefinition().Type] = src
 		err = errors.Join(err, types.Register(ctx, src.kind))
 	}

@@ -39,6 +39,7 @@ type system struct {
 	config     *release.Config
 	persistent *release.Config // saved during this boot
 	trial      *trial
+	unattended installStatus
 	wiring     wiring
 	sequence   sequence
 	ended      bool // the history says that this boot went down
@@ -143,7 +144,9 @@ func (s *system) step() {
 		if s.release.MaintenanceByAPID() {
 			s.stepAPID()
 		}
-		if s.elapsed() >= installTime && !s.has(fault.SlowInstall) {
+		if s.config.Unattended() {
+			s.stepUnattended()
+		} else if s.elapsed() >= installTime && !s.has(fault.SlowInstall) {
 			s.finishInstall()
 		}
 	case serving:
@@ -164,7 +167,7 @@ func (s *system) stage() runtime.MachineStage {
 		return s.sequence.stage
 	case s.phase == maintenance:
 		return runtime.MachineStageMaintenance
-	case s.phase == installing:
+	case s.phase == installing && !s.config.Unattended():
 		return runtime.MachineStageInstalling
 	case s.booted:
 		return runtime.MachineStageRunning
