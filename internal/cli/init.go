@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bootui/internal/config"
 	"bootui/internal/importer"
 	"bootui/internal/safetext"
 	"bootui/internal/ui/wizard"
@@ -51,6 +52,9 @@ func (a *app) initialize(ctx context.Context, f *initFlags) error {
 	path, err := a.newConfigPath()
 	if err != nil {
 		return err
+	}
+	if dir := filepath.Dir(path); len(new(config.Config).Siblings(dir)) > 0 {
+		f.Secrets = config.OwnSecrets(path) // with the other cluster's keys, the machines would join it
 	}
 	if f.Scan == "" && !f.Existing {
 		f.importable = importable()

@@ -89,7 +89,7 @@ func (l *loader) decodeEntry(ctx context.Context, node *yaml.Node, entry *Entry,
 // checkDirectives keeps a misspelt directive from passing as inline content.
 func (l *loader) checkDirectives(node *yaml.Node, entry *Entry) {
 	for key := range yamlfile.Pairs(node) {
-		if meant := closest(key.Value, []string{"$from", "$helmRelease"}); meant != "" && strings.HasPrefix(key.Value, "$") {
+		if meant := Closest(key.Value, []string{"$from", "$helmRelease"}); meant != "" && strings.HasPrefix(key.Value, "$") {
 			l.malformed(entry, fmt.Sprintf("unknown key %q", key.Value), fmt.Sprintf("did you mean %q?", meant))
 		}
 	}

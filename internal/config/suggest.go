@@ -22,7 +22,7 @@ func closestKey(written string, keys []key) (key, bool) {
 	names := strings.Split(keyNames(keys), ", ")
 	meant := synonyms[fold(written)]
 	if !slices.Contains(names, meant) {
-		meant = closest(written, names)
+		meant = Closest(written, names)
 	}
 	if i := slices.Index(names, meant); i >= 0 {
 		return keys[i], true
@@ -52,14 +52,14 @@ func homeOf(name string) string {
 
 // didYouMean suggests the closest choice, or else returns fallback.
 func didYouMean(written string, choices []string, fallback string) string {
-	if meant := closest(written, choices); meant != "" {
+	if meant := Closest(written, choices); meant != "" {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return fallback
 }
 
-// closest returns the choice that written is a slip for, or "".
-func closest(written string, choices []string) string {
+// Closest returns the choice that written is a slip for, or "".
+func Closest(written string, choices []string) string {
 	const longest = 100
 	word := fold(written)
 	if len(word) > longest {

@@ -10,5 +10,6 @@ type subject struct {
 func subjects() []subject {
 	return []subject{
 		{running, leasePages()},
+		{machines, linkPages()},
 	}
 }

@@ -36,13 +36,23 @@ type PlannedStage struct {
 func (s *Session) Plan(ctx context.Context, cfg *config.Config, opts apps.PlanOptions) Plan {
 	var previews []step.Preview
 	if cfg.Talos != nil {
-		previews = append(previews, blueprint.Plan(ctx, cfg, s.env.Secrets, opts.WithSecrets))
+		previews = append(previews, s.planMachines(ctx, cfg, opts.WithSecrets))
 	}
 	plan, details := combine(cfg, append(previews, s.apps.Plan(ctx, cfg, opts)))
 	for _, st := range s.builder(cfg).up(machines.Options{}) {
 		plan.Stages = append(plan.Stages, PlannedStage{ID: st.ID, Needs: st.Needs, Details: details[st.ID]})
 	}
 	return plan
+}
+
+// planMachines renders the machine configs and, unless offline, asks the Image Factory about their images.
+func (s *Session) planMachines(ctx context.Context, cfg *config.Config, withSecrets bool) step.Preview {
+	preview := blueprint.Plan(ctx, cfg, s.env.Secrets, withSecrets)
+	if !s.env.Offline {
+		warnings, err := machines.CheckImages(ctx, cfg.Talos, preview.Images)
+		preview.Warnings, preview.Problems = append(preview.Warnings, warnings...), append(preview.Problems, err)
+	}
+	return preview
 }
 
 // Review is Plan for a config that loaded with faults. It adds whatever else
@@ -52,7 +62,7 @@ func (s *Session) Review(ctx context.Context, cfg *config.Config, faults config.
 	faulty := faultyApps(cfg, faults)
 	previews := []step.Preview{{Problems: []error{faults}}}
 	if cfg.Talos != nil && !faulty[config.Position{}] {
-		previews = append(previews, blueprint.Plan(ctx, cfg, s.env.Secrets, opts.WithSecrets))
+		previews = append(previews, s.planMachines(ctx, cfg, opts.WithSecrets))
 	}
 	sound := *cfg
 	sound.Apps = slices.DeleteFunc(slices.Clone(cfg.Apps), func(app config.App) bool { return app.Kind() == "" })

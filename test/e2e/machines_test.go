@@ -129,7 +129,7 @@ func TestGuardsStopEvenWithYes(t *testing.T) {
 
 	// Each fault is the worker's, so a control plane that was installed would show.
 	for _, c := range []struct{ name, fault, disk, node, code, says string }{
-		{name: "missing disk", fault: "missing-disk", code: "install-disk-missing", says: "disk: /dev/vda"},
+		{name: "missing disk", fault: "missing-disk", code: "install-disk-missing", says: "disk: /dev/disk/by-path/"},
 		{name: "missing path", fault: "missing-disk", disk: "/dev/sda", code: "install-disk-missing", says: "/dev/vda"},
 		{name: "two matches", fault: "ambiguous-disks", code: "install-disk-ambiguous", says: "/dev/sdb"},
 		{name: "USB by type", fault: "usb-disk", code: "install-disk-usb", says: "Lab Flash Drive"},

@@ -73,6 +73,8 @@ func (p *Project) Command(t testing.TB, program string, args ...string) *exec.Cm
 	cmd.Dir = p.Dir
 	cmd.Env = slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.Home, "TMPDIR=" + os.TempDir(), "LANG=C.UTF-8", "TERM=xterm-256color",
+		// No test may reach a public server, such as the default Image Factory.
+		"HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=localhost,.test,.invalid,0.0.0.0/0,::/0",
 	}, p.Env)
 	return cmd
 }

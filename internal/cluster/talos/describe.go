@@ -1,6 +1,7 @@
 package talos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -35,12 +36,20 @@ func (c *Conn) Describe(ctx context.Context) (cluster.Machine, error) {
 		m.Hostname = c.Name()
 		return m, nil
 	}
-	r := &reader{conn: c}
-	r.system(ctx, &m)
-	m.Links, m.Disks = r.links(ctx), r.disks(ctx)
-	(&reader{conn: c}).capacity(ctx, &m) // only ever shown, so it may fail
-	(&reader{conn: c}).uplink(ctx, &m)   // only ever suggested, likewise
-	return m, r.err
+	needed, version, optional := &queries{conn: c}, &queries{conn: c}, &queries{conn: c}
+	needed.system(ctx, &m)
+	needed.links(ctx, &m.Links)
+	needed.disks(ctx, &m.Disks)
+	query(ctx, version, func(v *runtime.Version) { m.Version = v.TypedSpec().Version })
+	optional.capacity(ctx, &m)
+	optional.uplink(ctx, &m)
+
+	_ = optional.wait() // these are only ever shown or suggested
+	err := version.wait()
+	if err != nil && strings.Contains(err.Error(), "is not supported") {
+		err = nil // Talos before 1.10
+	}
+	return m, cmp.Or(needed.wait(), err)
 }
 
 // reader reads many resources and keeps the first error.
@@ -65,45 +74,37 @@ func each[T generic.ResourceWithRD](ctx context.Context, r *reader, visit func(T
 	}
 }
 
-func (r *reader) system(ctx context.Context, m *cluster.Machine) {
-	each(ctx, r, func(h *network.HostnameStatus) { m.Hostname = h.TypedSpec().Hostname })
-	each(ctx, r, func(s *hardware.SystemInformation) {
+func (q *queries) system(ctx context.Context, m *cluster.Machine) {
+	query(ctx, q, func(h *network.HostnameStatus) { m.Hostname = h.TypedSpec().Hostname })
+	query(ctx, q, func(s *hardware.SystemInformation) {
 		m.UUID = s.TypedSpec().UUID
 		m.Product = strings.TrimSpace(s.TypedSpec().Manufacturer + " " + s.TypedSpec().ProductName)
 	})
-	each(ctx, r, func(p *runtime.PlatformMetadata) { m.Platform = p.TypedSpec().Platform })
-	each(ctx, r, func(s *runtime.SecurityState) { m.SecureBoot = s.TypedSpec().SecureBoot })
-	each(ctx, r, func(d *block.SystemDisk) { m.SystemDisk = d.TypedSpec().DevPath })
-	each(ctx, r, func(e *runtime.ExtensionStatus) {
+	query(ctx, q, func(p *runtime.PlatformMetadata) { m.Platform = p.TypedSpec().Platform })
+	query(ctx, q, func(s *runtime.SecurityState) { m.SecureBoot = s.TypedSpec().SecureBoot })
+	query(ctx, q, func(d *block.SystemDisk) { m.SystemDisk = d.TypedSpec().DevPath })
+	query(ctx, q, func(e *runtime.ExtensionStatus) {
 		if about := e.TypedSpec().Metadata; about.Name == "schematic" {
 			m.Schematic, m.SchematicText = about.Version, about.ExtraInfo
 		} else {
 			m.Extensions = append(m.Extensions, about.Name)
 		}
 	})
-	if r.err == nil {
-		each(ctx, r, func(v *runtime.Version) { m.Version = v.TypedSpec().Version })
-		if r.err != nil && strings.Contains(r.err.Error(), "is not supported") {
-			r.err = nil // Talos before 1.10
-		}
-	}
 }
 
-func (r *reader) capacity(ctx context.Context, m *cluster.Machine) {
-	each(ctx, r, func(p *hardware.Processor) {
+func (q *queries) capacity(ctx context.Context, m *cluster.Machine) {
+	query(ctx, q, func(p *hardware.Processor) {
 		if spec := p.TypedSpec(); spec.CoreCount > 0 {
 			m.CPU, m.Cores = strings.TrimSpace(spec.ProductName), m.Cores+int(spec.CoreCount)
 		}
 	})
-	each(ctx, r, func(module *hardware.MemoryModule) { m.Memory += uint64(module.TypedSpec().Size) << 20 })
-	if m.Memory == 0 {
-		each(ctx, r, func(stats *perf.Memory) { m.Memory = stats.TypedSpec().MemTotal << 10 })
-	}
+	query(ctx, q, func(module *hardware.MemoryModule) { m.Memory += uint64(module.TypedSpec().Size) << 20 })
+	query(ctx, q, func(stats *perf.Memory) { m.Memory = cmp.Or(m.Memory, stats.TypedSpec().MemTotal<<10) })
 }
 
-func (r *reader) uplink(ctx context.Context, m *cluster.Machine) {
-	each(ctx, r, func(s *network.ResolverStatus) { m.Nameservers = s.TypedSpec().DNSServers })
-	each(ctx, r, func(s *network.RouteStatus) {
+func (q *queries) uplink(ctx context.Context, m *cluster.Machine) {
+	query(ctx, q, func(s *network.ResolverStatus) { m.Nameservers = s.TypedSpec().DNSServers })
+	query(ctx, q, func(s *network.RouteStatus) {
 		if route := s.TypedSpec(); route.Destination.Bits() <= 0 && route.Gateway.Is4() && !m.Gateway.IsValid() {
 			m.Gateway = route.Gateway
 		}
@@ -111,15 +112,21 @@ func (r *reader) uplink(ctx context.Context, m *cluster.Machine) {
 }
 
 // links returns the physical links, and any other that has an address.
-func (r *reader) links(ctx context.Context) []cluster.Link {
+func (r *reader) links(ctx context.Context) (links []cluster.Link) {
+	q := &queries{conn: r.conn}
+	q.links(ctx, &links)
+	r.err = cmp.Or(r.err, q.wait())
+	return links
+}
+
+func (q *queries) links(ctx context.Context, links *[]cluster.Link) {
 	held := map[string]cluster.Link{}
-	each(ctx, r, func(a *network.AddressStatus) {
+	query(ctx, q, func(a *network.AddressStatus) {
 		if spec := a.TypedSpec(); !spec.Address.Addr().IsLinkLocalUnicast() {
 			held[spec.LinkName] = cluster.Link{Addresses: append(held[spec.LinkName].Addresses, spec.Address)}
 		}
 	})
-	var links []cluster.Link
-	each(ctx, r, func(l *network.LinkStatus) {
+	query(ctx, q, func(l *network.LinkStatus) {
 		spec, link := l.TypedSpec(), held[l.Metadata().ID()]
 		link.Name, link.Physical, link.Up = l.Metadata().ID(), spec.Physical(), spec.LinkState
 		// A bond overwrites the hardware address of its members.
@@ -127,15 +134,14 @@ func (r *reader) links(ctx context.Context) []cluster.Link {
 			link.MAC = spec.HardwareAddr.String()
 		}
 		if link.Physical || len(link.Addresses) > 0 && spec.Type != nethelpers.LinkLoopbck {
-			links = append(links, link)
+			*links = append(*links, link)
 		}
 	})
-	return links
 }
 
-func (r *reader) disks(ctx context.Context) []cluster.Disk {
+func (q *queries) disks(ctx context.Context, disks *[]cluster.Disk) {
 	contents := map[string][]cluster.Volume{}
-	each(ctx, r, func(v *block.DiscoveredVolume) {
+	query(ctx, q, func(v *block.DiscoveredVolume) {
 		spec := v.TypedSpec()
 		volume := cluster.Volume{Label: spec.PartitionLabel, Filesystem: spec.Name, Size: spec.Size}
 		if volume.Label == "" {
@@ -148,18 +154,16 @@ func (r *reader) disks(ctx context.Context) []cluster.Disk {
 			contents[v.Metadata().ID()] = append(contents[v.Metadata().ID()], volume)
 		}
 	})
-	var disks []cluster.Disk
-	each(ctx, r, func(d *block.Disk) {
+	query(ctx, q, func(d *block.Disk) {
 		spec := d.TypedSpec()
 		if strings.HasPrefix(d.Metadata().ID(), "loop") {
 			return
 		}
-		disks = append(disks, cluster.Disk{
+		*disks = append(*disks, cluster.Disk{
 			Path: spec.DevPath, Aliases: spec.Symlinks, Size: spec.Size,
 			Model: spec.Model, Serial: spec.Serial, WWID: spec.WWID, UUID: spec.UUID, Modalias: spec.Modalias, BusPath: spec.BusPath,
 			Transport: spec.Transport, Rotational: spec.Rotational, ReadOnly: spec.Readonly, CDROM: spec.CDROM,
 			Contents: contents[d.Metadata().ID()],
 		})
 	})
-	return disks
 }

@@ -19,21 +19,21 @@ import (
 // if the node would certainly not come up at its address; lesser doubts are warnings.
 func (c *Conn) Forecast(ctx context.Context, node cluster.NodeRef, config *Config) (warnings []string, err error) {
 	var now surroundings
-	r := &reader{conn: c}
-	each(ctx, r, func(l *network.LinkStatus) { now.links = append(now.links, l) })
-	each(ctx, r, func(s *network.AddressSpec) {
+	q := &queries{conn: c}
+	query(ctx, q, func(l *network.LinkStatus) { now.links = append(now.links, l) })
+	query(ctx, q, func(s *network.AddressSpec) {
 		spec := s.TypedSpec()
 		now.preset = now.preset || spec.ConfigLayer == network.ConfigCmdline || spec.ConfigLayer == network.ConfigPlatform
 		now.addresses = append(now.addresses, spec.Address.Addr())
 	})
-	each(ctx, r, func(s *network.RouteStatus) {
+	query(ctx, q, func(s *network.RouteStatus) {
 		route := s.TypedSpec()
 		now.routed = now.routed || route.Table == nethelpers.TableMain && route.Destination.Bits() <= 0
 	})
-	each(ctx, r, func(t *timeres.Status) { now.timeSynced = t.TypedSpec().Synced || t.TypedSpec().SyncDisabled })
-	each(ctx, r, func(t *network.TimeServerStatus) { now.timeServers = t.TypedSpec().NTPServers })
-	if r.err != nil {
-		return nil, r.err
+	query(ctx, q, func(t *timeres.Status) { now.timeSynced = t.TypedSpec().Synced || t.TypedSpec().SyncDisabled })
+	query(ctx, q, func(t *network.TimeServerStatus) { now.timeServers = t.TypedSpec().NTPServers })
+	if err := q.wait(); err != nil {
+		return nil, err
 	}
 	return now.forecast(node, config.Data)
 }

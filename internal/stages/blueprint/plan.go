@@ -16,7 +16,7 @@ const previewHeader = "# A preview from `bootui plan`. Its keys are throwaway st
 // Plan renders every machine config. It contacts nothing and writes nothing.
 func Plan(ctx context.Context, cfg *config.Config, secrets *safetext.Redactor, withSecrets bool) step.Preview {
 	b, problems := build(ctx, cfg, secrets.Add, withSecrets)
-	preview := step.Preview{Files: map[string][]byte{}, Details: map[string][]string{}, Warnings: b.Warnings}
+	preview := step.Preview{Files: map[string][]byte{}, Details: map[string][]string{}, Images: Images(b.Nodes), Warnings: b.Warnings}
 	if err := problems.Err(); err != nil {
 		preview.Problems = append(preview.Problems, err)
 	} else if withSecrets && !b.HasSecrets() {

@@ -20,6 +20,8 @@ type change struct {
 	cluster string
 	// disk is what an install would wipe.
 	disk *cluster.Disk
+	// warnings are the doubts about an install.
+	warnings []string
 	// diff is what would change on a configured node, without secrets.
 	diff talos.Differences
 	// reboots is known once the change had a dry run.
@@ -38,6 +40,9 @@ func probe(ctx context.Context, f *fleet.Fleet, n *blueprint.Node) (*change, err
 	}
 	defer conn.Close()
 	c, err := assess(ctx, conn, f, n)
+	if err == nil && c.installs() {
+		err = c.forecast(ctx, conn)
+	}
 	if err != nil || len(c.diff) == 0 {
 		return c, err
 	}

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
@@ -22,10 +21,11 @@ const apiStops = "with fewer than three control planes, the Kubernetes API stops
 func (o Options) confirm(ctx context.Context, t *step.Task, f *fleet.Fleet, changes []*change) error {
 	var wipes, configures, updates, reboots int
 	var details, clauses []string
-	var installs []*blueprint.Node
+	var installs []*change
+	var newNodes []*blueprint.Node
 	for _, c := range changes {
 		if c.installs() {
-			installs = append(installs, c.node)
+			installs, newNodes = append(installs, c), append(newNodes, c.node)
 		} else if c.cluster != c.config.Cluster && c.cluster != "" {
 			clauses = []string{fmt.Sprintf("rename the cluster %s to %s", c.cluster, c.config.Cluster)}
 		}
@@ -46,8 +46,15 @@ func (o Options) confirm(ctx context.Context, t *step.Task, f *fleet.Fleet, chan
 		return nil
 	}
 	if len(installs) > 0 {
-		if err := checkSecretsAreOurs(ctx, f, installs); err != nil {
+		if err := checkSecretsAreOurs(ctx, f, newNodes); err != nil {
 			return err
+		}
+		warnings, err := o.preflight(ctx, f, installs)
+		if err != nil {
+			return err
+		}
+		for _, warning := range slices.Backward(warnings) { // first, where no list of machines can push them off the screen
+			details = slices.Insert(details, 0, "! "+warning)
 		}
 	}
 
@@ -78,6 +85,9 @@ func (c *change) details(f *fleet.Fleet) []string {
 		return nil
 	case c.disk != nil:
 		lines = append(identify(m), "wipe "+c.disk.String(), "it holds: "+c.disk.Holds())
+		if version := f.Config.Talos.Version; m.Version != version && strings.HasSuffix(c.config.Installer, ":"+version) {
+			lines = append(lines, "it will run Talos "+version+", although it booted "+cmp.Or(m.Version, "an older one"))
+		}
 		if len(m.Extensions) > 0 && talos.SchematicOf(c.config.Installer) == "" && n.Installer == "" {
 			lines = append(lines, "it booted with "+strings.Join(m.Extensions, ", ")+", and will be installed without; list them in `extensions` to keep them")
 		}
@@ -94,9 +104,6 @@ func (c *change) details(f *fleet.Fleet) []string {
 		lines = append(c.diff.Lines(), "this needs a reboot")
 	default:
 		lines = c.diff.Lines()
-	}
-	if c.installs() && !m.InContainer() && m.ShortOfMemory(n.ControlPlane()) {
-		lines = append(lines, "it has only "+humanize.IBytes(m.Memory)+" of memory; "+cluster.MemoryNeeded)
 	}
 	return section(n.Name, n.Role, m.Address, lines)
 }

@@ -16,12 +16,14 @@ import (
 	"bootui/internal/stages/step"
 )
 
-// Options are the flags of `up` that concern machines.
+// Options are what the machine stages need to know of the `up` that they are part of.
 type Options struct {
 	// Yes confirms installs and config changes, and with AllowReboot also reboots.
 	Yes, AllowReboot bool
 	// AssumeEmpty names control plane nodes that are dead for good.
 	AssumeEmpty []string
+	// Foreseen, which is optional, lists what `plan` would find wrong with the apps.
+	Foreseen func(context.Context) []string
 }
 
 // NodeSteps returns a stage for each node, which brings it to its config. They have

@@ -3,15 +3,11 @@ package machines
 import (
 	"context"
 	"path/filepath"
-	"time"
 
-	"bootui/internal/stages/blueprint"
 	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
 	"bootui/internal/workspace"
 )
-
-const factoryTimeout = 30 * time.Second
 
 // Open reads the secrets, and renders and checks every machine config. It writes
 // nothing. Faults in the user's files are config.Problems.
@@ -44,6 +40,9 @@ func Prepare(ctx context.Context, t *step.Task, l *fleet.Loader) (madeSecrets bo
 		return false, err
 	}
 	for _, n := range f.Nodes {
+		if n.ImageSchematic.Plain() {
+			continue // until an install needs it, so that a running cluster does not depend on its factory
+		}
 		if err := register(ctx, t, f, n); err != nil {
 			return false, err
 		}
@@ -59,21 +58,4 @@ func protectSecrets(f *fleet.Fleet) error {
 		return nil
 	}
 	return f.Env.Workspace.Protect(path)
-}
-
-// register makes a node's schematic known to its factory, once.
-func register(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node) error {
-	schematic := n.ImageSchematic
-	name := schematic.Factory + "/" + schematic.ID()
-	if schematic.Plain() || f.Journal.Registered(name) {
-		return nil
-	}
-	t.Status("registering the extensions with " + schematic.Factory)
-	ctx, cancel := step.Within(ctx, factoryTimeout)
-	defer cancel()
-	if err := schematic.Register(ctx); err != nil {
-		return err
-	}
-	t.Log("registered schematic " + name)
-	return f.Journal.RecordSchematic(name)
 }

@@ -13,26 +13,42 @@ import (
 
 // dryRun has every machine that is to be installed validate its config, so
 // that a rejection comes before the first disk is written. One that cannot be
-// asked now, or has rebooted since it was confirmed, is left to its own stage.
-func dryRun(ctx context.Context, f *fleet.Fleet, changes []*change) error {
+// asked now is left to its own stage.
+func dryRun(ctx context.Context, t *step.Task, f *fleet.Fleet, changes []*change) error {
 	_, errs := fleet.Each(ctx, changes, func(ctx context.Context, c *change) (none struct{}, _ error) {
 		if !c.installs() {
 			return none, nil
 		}
-		conn, err := f.Connect(ctx, c.node)
-		if err != nil {
+		err := c.dryRun(ctx, f)
+		if err != nil && !cluster.IsPermanent(err) {
+			t.Announce("warning: "+c.node.Name+" has not validated its config: "+err.Error(), nil)
 			return none, nil
 		}
-		defer conn.Close()
-		if conn.Fingerprint() != c.machine.Fingerprint {
-			return none, nil
-		}
-		if _, err := conn.DryRun(ctx, c.config); cluster.IsPermanent(err) {
-			return none, fmt.Errorf("%s: %w", c.node.Name, err)
-		}
-		return none, nil
+		return none, err
 	})
 	return errors.Join(errs...)
+}
+
+func (c *change) dryRun(ctx context.Context, f *fleet.Fleet) error {
+	conn, err := f.Connect(ctx, c.node)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// A new key need not be a new machine, but the config holds secrets, so it is identified again.
+	if conn.Fingerprint() != c.machine.Fingerprint {
+		now, err := assess(ctx, conn, f, c.node)
+		if err != nil {
+			return err
+		}
+		if err := c.sameAs(now); err != nil {
+			return cluster.Permanent(err)
+		}
+	}
+	if _, err := conn.DryRun(ctx, c.config); err != nil {
+		return fmt.Errorf("%s: %w", c.node.Name, err)
+	}
+	return nil
 }
 
 // send applies a confirmed change, over a connection on which the machine has

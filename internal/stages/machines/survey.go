@@ -27,7 +27,7 @@ func (m *Machines) Survey(l *fleet.Loader, opts Options) step.Step {
 		if err := opts.confirm(ctx, t, f, changes); err != nil {
 			return step.Outcome{}, err
 		}
-		if err := dryRun(ctx, f, changes); err != nil {
+		if err := dryRun(ctx, t, f, changes); err != nil {
 			return step.Outcome{}, err
 		}
 		for _, c := range changes {

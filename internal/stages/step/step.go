@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos"
 	"bootui/internal/config"
 	"bootui/internal/engine"
 	"bootui/internal/safetext"
@@ -123,6 +124,8 @@ type Preview struct {
 	Files map[string][]byte
 	// Details say what a stage would do, by stage ID.
 	Details map[string][]string
+	// Images are the schematics that the Image Factory must be able to build.
+	Images []talos.Schematic
 	// Warnings deserve a look; Problems would stop `up`.
 	Warnings []string
 	Problems []error

@@ -25,6 +25,9 @@ type Answers struct {
 	Existing            bool
 	Kubeconfig, Context string
 
+	// Secrets is the name of the secrets file, if not the default.
+	Secrets string
+
 	Extensions []string
 	Factory    string
 	// Hardware decides which image to boot. It does not reach the config: each machine says what it booted.

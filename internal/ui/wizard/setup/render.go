@@ -34,6 +34,7 @@ type document struct {
 	TalosRelease, KubernetesRelease string
 	Machines                        []nodeEntry
 	Resolvers                       []string
+	SecretsFile                     string
 	PoolRange, PoolFile             string
 	FluxPath, TokenVariable         string
 }
@@ -59,7 +60,7 @@ func (a *Answers) Render() (Files, error) {
 		return Files{}, err
 	}
 	doc := document{
-		Answers: a, Resolvers: fields(a.Nameservers), PoolFile: poolFile,
+		Answers: a, Resolvers: fields(a.Nameservers), PoolFile: poolFile, SecretsFile: cmp.Or(a.Secrets, config.DefaultSecrets),
 		FluxPath: cmp.Or(a.Flux.Path, "clusters/"+a.Name), TokenVariable: TokenVariable,
 	}
 	if !a.Existing {

@@ -1,0 +1,103 @@
+package machines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"bootui/internal/cluster"
+	"bootui/internal/cluster/kube"
+	"bootui/internal/cluster/talos"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/fleet"
+)
+
+const proxyTimeout = 3 * time.Second
+
+// forecast notes what a machine in maintenance mode can tell of how its install
+// will go. It fails only if the node would certainly not come up.
+func (c *change) forecast(ctx context.Context, conn *talos.Conn) error {
+	if c.machine.InContainer() {
+		return nil
+	}
+	warnings, err := conn.Forecast(ctx, c.node.Ref(), c.config)
+	if _, certain := errors.AsType[*cluster.LinkError](err); certain {
+		return cluster.Permanent(err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", c.node.Name, err)
+	}
+	c.warnings = append(warnings, c.hardwareWarnings()...)
+	return nil
+}
+
+func (c *change) hardwareWarnings() (warnings []string) {
+	n, m := c.node, c.machine
+	if m.ShortOfMemory(n.ControlPlane()) {
+		warnings = append(warnings, "it has only "+humanize.IBytes(m.Memory)+" of memory; "+cluster.MemoryNeeded)
+	}
+	agent := slices.Contains(n.ImageSchematic.Extensions, cluster.GuestAgent)
+	if c.disk == nil { // the booted image stays
+		agent = slices.Contains(m.Extensions, path.Base(cluster.GuestAgent))
+	}
+	if agent && !m.QEMU() {
+		warnings = append(warnings, "it is not a known QEMU VM, and without QEMU's device qemu-guest-agent keeps a node from finishing its boot")
+	}
+	booted, _ := talos.ParseSchematic("", []byte(m.SchematicText)) // one that cannot be read has no overlay
+	if overlay := booted.Overlay(); overlay != "" && n.BuiltByFactory() && n.ImageSchematic.Overlay() != overlay {
+		warnings = append(warnings, "it booted with the overlay "+overlay+", which its installer lacks; put that in a `schematic`, "+
+			"or the board may not boot after an install or an upgrade")
+	}
+	return warnings
+}
+
+// preflight returns what the operator should know before machines get their
+// first config. An image that cannot be built is an error.
+func (o Options) preflight(ctx context.Context, f *fleet.Fleet, installs []*change) (warnings []string, _ error) {
+	var pulling []*blueprint.Node
+	var texts []string
+	nodes := map[string][]string{}
+	for _, c := range installs {
+		if c.disk != nil {
+			pulling = append(pulling, c.node)
+		}
+		for _, text := range c.warnings {
+			if nodes[text] = append(nodes[text], c.node.Name); len(nodes[text]) == 1 {
+				texts = append(texts, text)
+			}
+		}
+	}
+	for _, text := range texts {
+		warnings = append(warnings, strings.Join(nodes[text], ", ")+": "+text)
+	}
+
+	unchecked, err := CheckImages(ctx, f.Config.Talos, blueprint.Images(pulling))
+	if err != nil {
+		return nil, err
+	}
+	warnings = slices.Concat(warnings, proxyWarning(ctx, installs[0].config.Endpoint), unchecked, f.Warnings)
+	if o.Foreseen != nil {
+		warnings = append(warnings, o.Foreseen(ctx)...)
+	}
+	return warnings, nil
+}
+
+// proxyWarning matters because the Talos API is reached directly, so a proxy would first show once the disks are written.
+func proxyWarning(ctx context.Context, endpoint string) []string {
+	ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
+	defer cancel()
+	proxy, err := kube.CheckProxy(ctx, endpoint, http.ProxyFromEnvironment)
+	if refusal, ok := errors.AsType[*cluster.ProxyError](err); ok {
+		return []string{fmt.Sprintf("the Kubernetes API will be out of reach: %v; add %s to NO_PROXY", refusal, talos.Host(refusal.Target))}
+	}
+	if proxy == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("HTTPS_PROXY sends calls to %s through %s; unless that reaches the nodes, add the host to NO_PROXY", endpoint, proxy)}
+}
