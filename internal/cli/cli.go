@@ -82,6 +82,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 		a.upCommand(),
 		a.planCommand(),
 		a.statusCommand(),
+		a.diffCommand(),
 		a.downCommand(),
 		a.rebootCommand(),
 		a.resetCommand(),

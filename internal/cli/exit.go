@@ -21,6 +21,7 @@ const (
 	exitFailed      exitStatus = 1
 	exitUsage       exitStatus = 2
 	exitSkipped     exitStatus = 3
+	exitPending     exitStatus = 4
 	exitInterrupted exitStatus = 130
 )
 

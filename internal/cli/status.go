@@ -18,6 +18,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var reportPath string
+	var detailed bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what up would find and change",
@@ -26,14 +27,15 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signals := catchInterrupts(cmd.Context())
 			defer signals.release()
-			return signals.or(a.status(signals.stop, reportPath))
+			return signals.or(a.status(signals.stop, reportPath, detailed))
 		},
 	}
 	cmd.Flags().StringVar(&reportPath, "report", "", "also write a Markdown report without secrets to `FILE`, for asking for help")
+	cmd.Flags().BoolVar(&detailed, "detailed-exit-code", false, "exit 4, not 1, when work is pending and nothing is at fault")
 	return cmd
 }
 
-func (a *app) status(ctx context.Context, reportPath string) error {
+func (a *app) status(ctx context.Context, reportPath string, detailed bool) error {
 	if err := checkReportPath(reportPath); err != nil {
 		return a.refuse(usageError{err})
 	}
@@ -42,7 +44,7 @@ func (a *app) status(ctx context.Context, reportPath string) error {
 		refused := engine.StageView{ID: step.Prepare, State: engine.Failed, Problem: new(a.explain(err))}
 		return errors.Join(a.refuse(err), a.writeReport(reportPath, cfg, []engine.StageView{refused}))
 	}
-	e, err := a.check(ctx, cfg)
+	e, err := a.check(ctx, cfg, func(s *stages.Session) ([]engine.Stage, error) { return s.Status(cfg), nil })
 	if err != nil {
 		return err
 	}
@@ -60,19 +62,26 @@ func (a *app) status(ctx context.Context, reportPath string) error {
 	if status := runStatus(snapshot.Result, e.Errors()); status != exitOK || report.Outstanding(snapshot) == 0 {
 		return status
 	}
+	if detailed {
+		return exitPending
+	}
 	return exitFailed
 }
 
-// check runs every stage's check, and returns the ended engine.
-func (a *app) check(ctx context.Context, cfg *config.Config) (e *engine.Engine, err error) {
+// check runs a graph that changes nothing, and returns the ended engine.
+func (a *app) check(ctx context.Context, cfg *config.Config, graph func(*stages.Session) ([]engine.Stage, error)) (e *engine.Engine, err error) {
 	defer captureStrays(io.Discard, a.secrets.Clean)()
 	env := a.newEnv(cfg)
 	session := stages.NewReadOnlySession(env)
 	defer session.Close()
+	checks, err := graph(session)
+	if err != nil {
+		return nil, err
+	}
 	if a.interactive() {
 		session.SignIn(ctx, cfg, a.in, a.errOut)
 	}
-	if e, err = engine.New(session.Status(cfg), engine.Options{Clean: a.cleaner(cfg, env.Workspace)}); err != nil {
+	if e, err = engine.New(checks, engine.Options{Clean: a.cleaner(cfg, env.Workspace)}); err != nil {
 		return nil, err
 	}
 	e.Run(ctx)

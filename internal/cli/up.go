@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -13,6 +14,7 @@ import (
 	"bootui/internal/report"
 	"bootui/internal/safetext"
 	"bootui/internal/stages"
+	"bootui/internal/stages/apps"
 	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 	"bootui/internal/workspace"
@@ -35,6 +37,8 @@ type upFlags struct {
 	assumeEmpty []string
 	parallel    uint
 	selection   stages.Selection
+	apps        apps.Options
+	flags       *pflag.FlagSet
 }
 
 func (a *app) upCommand() *cobra.Command {
@@ -55,24 +59,32 @@ so running it again is always safe, and is how to recover from an interruption.`
 }
 
 func (f *upFlags) register(flags *pflag.FlagSet) {
-	f.runFlags.register(flags, "installs and config changes")
+	f.flags = flags
+	f.runFlags.register(flags, "installs, config changes and a prune")
 	flags.BoolVar(&f.allowReboot, "allow-reboot", false, "confirm reboots of configured nodes, one at a time")
 	flags.StringSliceVar(&f.assumeEmpty, "assume-empty", nil, "vouch that a control plane `NODE` is dead for good and holds no etcd data")
 	flags.StringSliceVar(&f.selection.Skip, "skip", nil, "leave out the stage `ID`, or a pattern such as 'app/*'")
 	flags.StringSliceVar(&f.selection.Until, "until", nil, "stop after the stage `ID`")
 	flags.StringSliceVar(&f.selection.Only, "only", nil, "run the stage `ID`, checking its needs without changing them")
+	flags.BoolVar(&f.apps.Prune, "prune", false, "also remove the apps and objects that have left the config")
+	flags.BoolVar(&f.apps.Volumes, "volumes", false, "with --prune, also delete their volume claims and namespaces, and the data in them")
+	flags.BoolVar(&f.apps.CRDs, "crds", false, "with --prune, also delete their CRDs, and with them every resource of those kinds")
 	flags.UintVar(&f.parallel, "parallel", 0, "deploy at most `N` apps at once (default: no limit)")
 	fromEnv(flags, "yes", "allow-reboot", "skip", "until", "only", "parallel")
 }
 
 func (a *app) up(ctx context.Context, f upFlags) error {
+	if !f.apps.Prune && f.apps.Data != (apps.Data{}) {
+		return a.refuse(usageError{errors.New("--volumes and --crds need --prune")})
+	}
+	f.apps.Yes = f.yes && f.flags.Changed("yes") // a variable confirms no deletion
 	return a.execute(ctx, job{
 		name:     "up",
 		parallel: int(f.parallel),
 		verbose:  f.verbose,
 		graph: func(s *stages.Session, cfg *config.Config) ([]engine.Stage, error) {
 			opts := machines.Options{Yes: f.yes, AllowReboot: f.allowReboot, AssumeEmpty: f.assumeEmpty}
-			return s.Up(cfg, stages.UpOptions{Options: opts, Selection: f.selection})
+			return s.Up(cfg, stages.UpOptions{Options: opts, Apps: f.apps, Selection: f.selection})
 		},
 		next: afterUp,
 	})

@@ -32,7 +32,7 @@ func (a *app) refuseUsage(cmd *cobra.Command, args []string, err error) {
 	}
 	a.settings.output = "json"
 	switch {
-	case cmd.Name() == "status", cmd.Flags().Lookup("verbose") != nil: // it runs a graph
+	case cmd.Name() == "status", cmd.Name() == "diff", cmd.Flags().Lookup("verbose") != nil: // it runs a graph
 		_ = a.refuse(usageError{err})
 	case cmd.Name() == "plan":
 		_ = a.refusePlan(usageError{err})

@@ -8,14 +8,10 @@ import (
 )
 
 // Down is the graph that removes apps. It leaves the machines and the credentials as they are.
-func (s *Session) Down(cfg *config.Config, opts apps.DownOptions) ([]engine.Stage, error) {
-	removals, err := s.apps.DownSteps(cfg, opts)
-	if err != nil {
-		return nil, err
-	}
+func (s *Session) Down(cfg *config.Config, opts apps.DownOptions) []engine.Stage {
 	b := s.builder(cfg)
 	return b.applying(
 		[]step.Step{b.open(), b.kubeconfig.ReadStep(), b.gates.RunningAPI()},
-		removals,
-	), nil
+		s.apps.DownSteps(cfg, opts),
+	)
 }

@@ -39,7 +39,7 @@ func (s *Session) Plan(ctx context.Context, cfg *config.Config, opts apps.PlanOp
 		previews = append(previews, s.planMachines(ctx, cfg, opts.WithSecrets))
 	}
 	plan, details := combine(cfg, append(previews, s.apps.Plan(ctx, cfg, opts)))
-	for _, st := range s.builder(cfg).up(machines.Options{}) {
+	for _, st := range s.builder(cfg).up(UpOptions{}) {
 		plan.Stages = append(plan.Stages, PlannedStage{ID: st.ID, Needs: st.Needs, Details: details[st.ID]})
 	}
 	return plan

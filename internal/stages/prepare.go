@@ -2,6 +2,7 @@ package stages
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"bootui/internal/config"
@@ -21,8 +22,12 @@ func (b *builder) prepare() step.Step {
 				t.Announce("warning: "+warning.String(), nil)
 			}
 			var madeSecrets bool
+			var failed []string
 			err := together(
-				func() error { return b.apps.Prepare(ctx, t, cfg) },
+				func() (err error) {
+					failed, err = b.apps.Prepare(ctx, t, cfg)
+					return err
+				},
 				func() (err error) {
 					switch {
 					case cfg.Talos == nil:
@@ -34,13 +39,17 @@ func (b *builder) prepare() step.Step {
 					return err
 				},
 			)
+			summary := inventory(cfg)
+			if len(failed) > 0 {
+				summary += "; cannot render " + strings.Join(failed, ", ")
+			}
 			switch {
 			case err != nil:
 				return step.Outcome{}, err
 			case madeSecrets:
-				return step.Changed("%s; wrote %s", inventory(cfg), cfg.Talos.Secrets)
+				return step.Changed("%s; wrote %s", summary, cfg.Talos.Secrets)
 			}
-			return step.Unchanged("%s", inventory(cfg))
+			return step.Unchanged("%s", summary)
 		}
 	}
 	st := prepareStep(cfg)

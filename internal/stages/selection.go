@@ -26,8 +26,8 @@ type Selection struct {
 
 func (s Selection) skips(id string) bool { return matches(s.Skip, id) }
 
-// selected makes the graph of the chosen steps, and takes the others out of the scope.
-func (b *builder) selected(s Selection, all []step.Step) ([]engine.Stage, error) {
+// narrow returns the chosen steps, and takes the others out of the scope.
+func (b *builder) narrow(s Selection, all []step.Step) ([]step.Step, error) {
 	if err := s.validate(all); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,15 @@ func (b *builder) selected(s Selection, all []step.Step) ([]engine.Stage, error)
 			b.env.Scope.SetAside(id)
 		}
 	}
+	return steps, nil
+}
 
+// selected makes the graph of the chosen steps.
+func (b *builder) selected(s Selection, all []step.Step) ([]engine.Stage, error) {
+	steps, err := b.narrow(s, all)
+	if err != nil {
+		return nil, err
+	}
 	// Installing a node takes secrets and a confirmation, which change no machine.
 	installs := slices.ContainsFunc(steps, func(st step.Step) bool {
 		return matches(s.Only, st.ID) && (st.ID == step.Survey || matches([]string{step.NodeID("*")}, st.ID))

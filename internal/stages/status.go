@@ -10,7 +10,6 @@ import (
 	"bootui/internal/cluster"
 	"bootui/internal/config"
 	"bootui/internal/engine"
-	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
 )
 
@@ -20,7 +19,7 @@ const checkTimeout = 30 * time.Second
 // Status is the graph of Up, only checking.
 func (s *Session) Status(cfg *config.Config) []engine.Stage {
 	b := s.builder(cfg)
-	return b.checking(b.up(machines.Options{}))
+	return b.checking(b.up(UpOptions{}))
 }
 
 // checking makes stages that only check. A check that fails because what it

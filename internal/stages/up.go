@@ -8,6 +8,7 @@ import (
 	"bootui/internal/cluster"
 	"bootui/internal/config"
 	"bootui/internal/engine"
+	"bootui/internal/stages/apps"
 	"bootui/internal/stages/etcd"
 	"bootui/internal/stages/gates"
 	"bootui/internal/stages/machines"
@@ -17,6 +18,7 @@ import (
 // UpOptions are the flags of `bootui up`.
 type UpOptions struct {
 	machines.Options
+	Apps apps.Options
 	Selection
 }
 
@@ -29,24 +31,19 @@ func (s *Session) Up(cfg *config.Config, opts UpOptions) ([]engine.Stage, error)
 		s.env.Scope.Skip(step.NodeID(name)) // until it answers
 	}
 	b := s.builder(cfg)
-	return b.selected(opts.Selection, b.up(opts.Options))
+	return b.selected(opts.Selection, b.up(opts))
 }
 
 // up lists the steps of `up` in the order that they are shown.
-func (b *builder) up(opts machines.Options) []step.Step {
-	var survey, nodes, bootstrap []step.Step
-	if b.fleet != nil {
-		survey = []step.Step{b.machines.Survey(b.fleet, opts)}
-		nodes = b.machines.NodeSteps(b.fleet, opts)
-		bootstrap = []step.Step{etcd.Step(b.fleet, etcd.Options{Yes: opts.Yes, AssumeEmpty: opts.AssumeEmpty})}
-	}
-	var cni, apps []step.Step
+func (b *builder) up(opts UpOptions) []step.Step {
+	survey, nodes, bootstrap := b.machineSteps(opts.Options)
+	var cni, rest []step.Step
 	beforeNodes := b.apps.BeforeNodes(b.cfg)
-	for _, app := range b.apps.Steps(b.cfg) {
+	for _, app := range b.apps.Steps(b.cfg, opts.Apps) {
 		if slices.Contains(beforeNodes, app.ID) {
 			cni = append(cni, app)
 		} else {
-			apps = append(apps, app)
+			rest = append(rest, app)
 		}
 	}
 
@@ -58,9 +55,27 @@ func (b *builder) up(opts machines.Options) []step.Step {
 		[]step.Step{b.kubeconfig.Step(), b.gates.API()},
 		cni,
 		[]step.Step{b.gates.Nodes(append([]string{step.API}, ids(cni, nodes)...))},
-		apps,
-		[]step.Step{b.health(append([]string{step.Nodes}, ids(cni, apps, nodes)...), b.appsPart())},
+		rest,
+		[]step.Step{b.apps.PruneStep(b.cfg, append([]string{step.Nodes}, ids(cni, rest)...), opts.Apps)},
+		[]step.Step{b.health(append([]string{step.Nodes, apps.Prune}, ids(cni, rest, nodes)...), b.appsPart())},
 	)
+}
+
+// machineSteps returns none for a cluster that bootui did not make.
+func (b *builder) machineSteps(opts machines.Options) (survey, nodes, bootstrap []step.Step) {
+	if b.fleet == nil {
+		return nil, nil, nil
+	}
+	opts.BeforeNewCluster = func(ctx context.Context, t *step.Task) error { return b.apps.Deployable(ctx, t, b.cfg) }
+	opts.Foreseen = func(ctx context.Context) (messages []string) {
+		for _, problem := range b.apps.Foreseen(ctx, b.cfg) {
+			messages = append(messages, problem.Message)
+		}
+		return messages
+	}
+	return []step.Step{b.machines.Survey(b.fleet, opts)},
+		b.machines.NodeSteps(b.fleet, opts),
+		[]step.Step{etcd.Step(b.fleet, etcd.Options{Yes: opts.Yes, AssumeEmpty: opts.AssumeEmpty})}
 }
 
 func (b *builder) appsPart() gates.Part {

@@ -83,8 +83,15 @@ func logText(events []engine.Event) []paragraph {
 			text = append(text, paragraph{text: fmt.Sprintf("%d earlier lines are only in the log file.", e.Lost), tone: screen.Faint})
 		}
 		p := paragraph{label: e.Time.Format(time.TimeOnly) + " ", text: e.Line}
-		if e.Kind == engine.StatusChange {
+		switch { // a stage logs its diff behind a margin
+		case e.Kind == engine.StatusChange:
 			p.tone = screen.Faint
+		case strings.HasPrefix(e.Line, "| + "):
+			p.tone = screen.Good
+		case strings.HasPrefix(e.Line, "| - "):
+			p.tone = screen.Bad
+		case strings.HasPrefix(e.Line, "| @@"):
+			p.tone = screen.Accent
 		}
 		text = append(text, p)
 	}

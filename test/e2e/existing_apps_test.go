@@ -59,7 +59,7 @@ apps:
 	}
 	merged, err := clientcmd.LoadFromFile(own)
 	rig.Must(t, err)
-	if merged.CurrentContext != "work" || len(merged.Contexts) != 2 || merged.Clusters["existing"].Server != c.Endpoint {
+	if merged.CurrentContext != "work" || len(merged.Contexts) != 2 || merged.Clusters[configName(t)].Server != c.Endpoint {
 		t.Errorf("the merged kubeconfig is at %q, with contexts %v", merged.CurrentContext, merged.Contexts)
 	}
 	if changed := p.Up(t).Healthy(t).Changed(t); len(changed) > 0 {

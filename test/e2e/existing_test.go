@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"strings"
 	"testing"
@@ -29,15 +30,21 @@ func TestExistingCluster(t *testing.T) {
 	t.Run("a command that is run again on retry", c.retriedCommand)
 	t.Run("a plugin that hangs in the console", c.hangingPlugin)
 	t.Run("a webhook that is not up, and one that denies", c.webhook)
+	t.Run("diff, drift and prune", c.diffAndPrune)
 	t.Run("down with a stuck finalizer", c.stuckFinalizer)
 	t.Run("down is retried and skipped in the console", c.failedRemovals)
 }
 
 type existingCluster struct{ *labtest.Cluster }
 
+// configName differs for each test, as it should for configs on one cluster.
+func configName(t *testing.T) string {
+	return fmt.Sprintf("existing-%x", crc32.ChecksumIEEE([]byte(t.Name())))
+}
+
 func existingProject(t *testing.T, settings string) *rig.Project {
 	p := rig.NewProject(t)
-	p.Write(t, "bootui.yaml", "version: 1\nname: existing\n"+settings)
+	p.Write(t, "bootui.yaml", "version: 1\nname: "+configName(t)+"\n"+settings)
 	return p
 }
 

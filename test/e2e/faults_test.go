@@ -66,9 +66,9 @@ func machineFaults(t testing.TB, timed timer) {
 
 	c.stopsAt(
 		trial{fault: "factory-down", stage: "prepare", code: "factory-unreachable", says: c.Factory},
-		trial{fault: "repo-down", stage: "prepare", code: "chart-repo-unreachable", says: "does not answer"},
-		trial{fault: "registry-login", stage: "prepare", code: "chart-repo-denied", says: "helm repo add"},
-		trial{fault: "chart-missing", stage: "prepare", code: "chart-not-found", says: "dns"},
+		trial{fault: "repo-down", stage: "survey", code: "chart-repo-unreachable", says: "does not answer"},
+		trial{fault: "registry-login", stage: "survey", code: "chart-repo-denied", says: "helm repo add"},
+		trial{fault: "chart-missing", stage: "survey", code: "chart-not-found", says: "dns"},
 		// A machine restarts to take on these, so it may miss the survey.
 		trial{fault: "foreign-node", code: "foreign-node", says: "cp-1"},
 		trial{fault: "missing-disk", code: "install-disk-missing", says: "/dev/vda"},

@@ -181,7 +181,7 @@ func (f *fluxProject) guards(t *testing.T) {
 	const crd = "apiextensions.k8s.io/v1/customresourcedefinitions/gitrepositories.source.toolkit.fluxcd.io"
 	f.patch(t, crd, `{"metadata":{"labels":{"app.kubernetes.io/managed-by":"flux-operator"}}}`)
 	f.up(t).Exits(t, 1).Failed(t, "app/flux", "flux-managed-elsewhere")
-	rig.Contains(t, f.run(t, "down", "--yes").Exits(t, 0).Stdout, "not installed")
+	rig.Contains(t, f.run(t, "down", "--yes").Exits(t, 0).Stdout, "left alone: flux-operator")
 	f.patch(t, crd, `{"metadata":{"labels":{"app.kubernetes.io/managed-by":null}}}`)
 
 	f.patch(t, "kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations/flux-system", `{"spec":{"suspend":true}}`)

@@ -3,6 +3,7 @@ package flux
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"bootui/internal/cluster"
@@ -52,7 +53,7 @@ func (b *Bootstrap) Apply(ctx context.Context, p cluster.Progress) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	// While Flux runs, a new commit may be the very cure for its controllers.
+	// While Flux runs, the new commit may be what fixes its controllers.
 	if len(ofKind(ours, "Deployment")) > 0 {
 		if err := b.Client.WaitReady(ctx, p, controllers); err != nil {
 			return Result{}, err
@@ -66,42 +67,58 @@ func (b *Bootstrap) Apply(ctx context.Context, p cluster.Progress) (Result, erro
 	return Result{Revision: b.Branch + "@" + short(commit), Changed: pushed || len(changes) > 0}, b.Client.WaitReady(ctx, p, controllers)
 }
 
-// Check says what Apply would do. With no work, it gives the revision instead.
-func (b *Bootstrap) Check(ctx context.Context) (work, revision string, err error) {
+// Pending is what Apply would do.
+type Pending struct {
+	// Work sums it up, and is empty if there is none. Revision is then what Flux has applied.
+	Work, Revision string
+	Files          []FileChange
+	Objects        []kube.Change
+}
+
+// FileChange is a file that would be committed.
+type FileChange struct{ Path, Before, After string }
+
+// Check says what Apply would do.
+func (b *Bootstrap) Check(ctx context.Context) (pending Pending, err error) {
 	if err := b.checkCluster(ctx); err != nil {
-		return "", "", err
+		return pending, err
 	}
 	c, err := b.Remote.clone(ctx, b.Branch)
 	if err != nil {
-		return "", "", err
+		return pending, err
 	}
-	if len(b.changes(c)) > 0 {
-		return fmt.Sprintf("commit %s to %s", b.Folder(), b.Branch), "", nil
+	if files := b.changes(c); len(files) > 0 {
+		for _, path := range slices.Sorted(maps.Keys(files)) {
+			pending.Files = append(pending.Files, FileChange{Path: path, Before: string(c.read(path)), After: string(files[path])})
+		}
+		pending.Work = fmt.Sprintf("commit %s to %s", b.Folder(), b.Branch)
+		return pending, nil
 	}
 	objects, err := b.committedObjects(c)
 	if err != nil {
-		return "", "", err
+		return pending, err
 	}
 	b.Track(append(ofKind(objects, "Deployment"), b.syncRefs()...))
 	ours, err := b.share(ctx, objects, false)
 	if err != nil {
-		return "", "", err
+		return pending, err
 	}
-	changes, err := b.Client.DryRun(ctx, ours)
-	switch {
-	case err != nil:
-		return "", "", err
-	case len(changes) == 1:
-		return changes[0].String(), "", nil
-	case len(changes) > 1:
-		return fmt.Sprintf("%s and %d more", changes[0], len(changes)-1), "", nil
+	if pending.Objects, err = b.Client.DryRun(ctx, ours); err != nil {
+		return pending, err
 	}
-	revision = b.Branch + "@" + short(c.head.String())
+	if len(pending.Objects) > 0 {
+		pending.Work = pending.Objects[0].String()
+		if more := len(pending.Objects) - 1; more > 0 {
+			pending.Work += fmt.Sprintf(" and %d more", more)
+		}
+		return pending, nil
+	}
+	pending.Revision = b.Branch + "@" + short(c.head.String())
 	state, err := b.observe(ctx)
-	if err != nil || state.applied() == c.head.String() {
-		return "", revision, err
+	if err == nil && state.applied() != c.head.String() {
+		pending.Work = "wait for Flux to apply " + pending.Revision
 	}
-	return "wait for Flux to apply " + revision, "", nil
+	return pending, err
 }
 
 // share picks the objects that bootui is to apply. Once Flux has applied itself
@@ -121,7 +138,7 @@ func (b *Bootstrap) share(ctx context.Context, objects []kube.Object, pushed boo
 	root := find(kustomization().ref(b.Namespace))
 	syncs := root != nil && field(root, "status", "lastAppliedRevision") != ""
 	if syncs && pushed {
-		// Controllers that cannot run cannot fetch their own cure.
+		// If Flux's controllers are down they cannot pull the fix, so it is applied directly.
 		state, err := b.Client.Ready(ctx, ofKind(objects, "Deployment"))
 		if err != nil {
 			return nil, err

@@ -13,28 +13,25 @@ const managerLabel = "app.kubernetes.io/managed-by"
 
 // checkCluster finds what forbids a bootstrap, before anything is committed.
 func (b *Bootstrap) checkCluster(ctx context.Context) error {
-	manager, err := b.otherManager(ctx, b.Client)
+	manager, err := Installation{Client: b.Client}.OtherManager(ctx)
 	if err != nil {
 		return err
 	}
-	if manager != "" {
+	ours := b.Objects[slices.IndexFunc(b.Objects, gitRepository().isDefinedBy)] // Render has checked
+	if manager != "" && manager != ours.GetLabels()[managerLabel] {
 		return &cluster.FluxManagedError{Manager: manager}
 	}
 	return b.checkPath(ctx)
 }
 
-// otherManager names the tool, such as Helm or the Flux Operator, that has
+// OtherManager names the tool, such as Helm or the Flux Operator, that has
 // installed the cluster's Flux. The flux command reads the same label.
-func (m *Manifests) otherManager(ctx context.Context, client *kube.Client) (string, error) {
-	ours := m.Objects[slices.IndexFunc(m.Objects, gitRepository().isDefinedBy)] // Render has checked
-	live, err := client.Get(ctx, ours)
-	if err != nil || live == nil {
+func (in Installation) OtherManager(ctx context.Context) (string, error) {
+	live, err := in.Client.Get(ctx, kube.Ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", gitRepository().resource.GroupResource().String()))
+	if err != nil || live == nil || live.GetLabels()[managerLabel] == "flux" {
 		return "", err
 	}
-	if manager := live.GetLabels()[managerLabel]; manager != "flux" && manager != ours.GetLabels()[managerLabel] {
-		return manager, nil
-	}
-	return "", nil
+	return live.GetLabels()[managerLabel], nil
 }
 
 // checkPath refuses to point Flux at another folder: it would delete all that

@@ -114,10 +114,11 @@ func (m *Manifests) changes(c *checkout) map[string][]byte {
 	at := func(name string) string { return path.Join(m.Folder(), name) }
 	files := map[string][]byte{at(syncFile): m.sync}
 
-	// A repository may have been upgraded since it was bootstrapped. Only a
-	// version in the config overrules that.
-	committed := versionHeader.FindSubmatch(c.read(at(componentsFile)))
-	if m.Version != "" || committed == nil || string(committed[1]) == DefaultVersion {
+	// A repository may have been upgraded or given more controllers since it was
+	// bootstrapped. Only a version in the config overrules that.
+	committed := c.read(at(componentsFile))
+	version := versionHeader.FindSubmatch(committed)
+	if m.Version != "" || version == nil || string(version[1]) == DefaultVersion && m.hasAllOf(committed) {
 		files[at(componentsFile)] = m.components
 	}
 	// A kustomization is the user's, to patch Flux with.
@@ -130,6 +131,14 @@ func (m *Manifests) changes(c *checkout) map[string][]byte {
 		}
 	}
 	return files
+}
+
+// hasAllOf reports whether the manifests have every object of a components file. Flux would prune any other.
+func (m *Manifests) hasAllOf(components []byte) bool {
+	objects, _ := kube.Parse(componentsFile, components) // a file that Flux cannot read is replaced
+	return !slices.ContainsFunc(objects, func(obj kube.Object) bool {
+		return !slices.ContainsFunc(m.Objects, func(ours kube.Object) bool { return kube.Same(ours, obj) })
+	})
 }
 
 func kustomizationNames() []string {

@@ -104,6 +104,18 @@ func TestPublishKeepsWhatTheUserChanged(t *testing.T) {
 	}
 }
 
+func TestPublishKeepsControllersThatTheRepositoryAdded(t *testing.T) {
+	server := labtest.StartRepos(t, nil)
+	s, login := settingsFor(t, labtest.NewRepository(t, server, "fleet").HTTPS), credentialsOf(server)
+	wantPushed(t, s, login, true)
+	more := s
+	more.ExtraComponents = []string{"image-reflector-controller"}
+	wantPushed(t, more, login, true)
+	wantPushed(t, s, login, false)
+	s.Version = DefaultVersion
+	wantPushed(t, s, login, true)
+}
+
 func TestPublishCommitsAgainWhenTheBranchMoves(t *testing.T) {
 	server := labtest.StartRepos(t, nil)
 	repo := labtest.NewRepository(t, server, "fleet")
@@ -158,6 +170,9 @@ func TestPublishRefusals(t *testing.T) {
 			}
 			_, err := publish(t, s, login)
 			wantError(t, err, c.want)
+			if remote, err := NewRemote(s.URL, login); err == nil && (remote.CheckLogin(t.Context(), s.Branch) != nil) != (c.fault == fault.GitAuth) {
+				t.Error("only refused credentials should fail the early check")
+			}
 			if got := repo.Git(t, "rev-parse", "--all"); got != head {
 				t.Errorf("the repository changed: %s", got)
 			}

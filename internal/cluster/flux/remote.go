@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5"
 	gitconfig "github.com/go-git/go-git/v5/config"
@@ -47,6 +48,17 @@ func (r *Remote) head(ctx context.Context, branch string) (plumbing.Hash, error)
 		return plumbing.ZeroHash, &cluster.GitBranchError{URL: r.url, Branch: branch, Others: others}
 	}
 	return plumbing.ZeroHash, nil
+}
+
+// CheckLogin returns an error only if the server answers and refuses the
+// credentials. One that is not there may be started by an earlier app.
+func (r *Remote) CheckLogin(ctx context.Context, branch string) error {
+	_, err := r.head(ctx, branch)
+	refusedKey := err != nil && strings.Contains(err.Error(), "ssh: unable to authenticate") // the library has no type for it
+	if refusedKey || errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed) {
+		return err
+	}
+	return nil
 }
 
 // clone fetches a branch's last commit into memory.

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,50 +19,53 @@ import (
 
 const fluxFinalizer = "finalizers.fluxcd.io"
 
-// Uninstall removes Flux, but for the objects that keep accepts, and returns how
-// many it deleted. Like `flux uninstall`, it leaves what Flux has deployed, and
-// the repository: the controllers go first, so that they prune nothing. A Flux
-// that another tool has installed is left alone.
-func (m *Manifests) Uninstall(ctx context.Context, p cluster.Progress, client *kube.Client, keep func(kube.Object) bool) (int, error) {
-	if manager, err := m.otherManager(ctx, client); err != nil || manager != "" {
-		return 0, err
-	}
+// Installation is a Flux that bootui has put in a cluster.
+type Installation struct {
+	Client    *kube.Client
+	Namespace string
+}
+
+// Parts returns what a bootstrap puts in the cluster: the manifests' objects and the credentials.
+func (m *Manifests) Parts() []kube.Object {
+	return append(slices.Clone(m.Objects), secretRef(m.Namespace))
+}
+
+// Stop removes Flux's controllers and their finalizers, and returns how many
+// controllers there were. Its other parts can then be deleted without Flux
+// pruning what it has deployed, as with `flux uninstall`.
+func (in Installation) Stop(ctx context.Context, p cluster.Progress, parts []kube.Object) (int, error) {
 	// Or else Flux might put back a controller that has just been deleted.
-	if err := kustomization().patch(ctx, client, m.Namespace, `{"spec":{"suspend":true}}`); err != nil && !apierrors.IsNotFound(err) {
+	if err := kustomization().patch(ctx, in.Client, in.Namespace, `{"spec":{"suspend":true}}`); err != nil && !apierrors.IsNotFound(err) {
 		return 0, err
 	}
-	controllers, err := m.controllers(ctx, client)
+	controllers, err := in.controllers(ctx, parts)
 	if err != nil {
 		return 0, err
 	}
-	stopped, err := client.Delete(ctx, p, controllers)
+	stopped, err := in.Client.Delete(ctx, p, controllers)
 	if err == nil {
-		err = m.awaitNoPods(ctx, p, client, controllers)
+		err = in.awaitNoPods(ctx, p, controllers)
 	}
 	if err != nil {
 		return stopped, err
 	}
-	for _, crd := range ofKind(m.Objects, "CustomResourceDefinition") {
-		if err := dropFinalizers(ctx, client, crd); err != nil {
-			return stopped, err
-		}
+	crds, err := in.Client.Existing(ctx, ofKind(parts, "CustomResourceDefinition"))
+	for _, crd := range crds {
+		err = errors.Join(err, dropFinalizers(ctx, in.Client, crd))
 	}
-	rest := slices.DeleteFunc(append(slices.Clone(m.Objects), secretRef(m.Namespace)), keep)
-	kube.DefaultNamespace(rest, m.Namespace)
-	deleted, err := client.Delete(ctx, p, rest)
-	return stopped + deleted, err
+	return stopped, err
 }
 
 // controllers include those that only the repository knows of.
-func (m *Manifests) controllers(ctx context.Context, client *kube.Client) ([]kube.Object, error) {
+func (in Installation) controllers(ctx context.Context, parts []kube.Object) ([]kube.Object, error) {
 	deployments := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
-	list, err := client.Dynamic().Resource(deployments).Namespace(m.Namespace).List(ctx, metav1.ListOptions{})
+	list, err := in.Client.Dynamic().Resource(deployments).Namespace(in.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
 	var controllers []kube.Object
 	for _, live := range list.Items {
-		rendered := slices.ContainsFunc(ofKind(m.Objects, "Deployment"), func(obj kube.Object) bool { return obj.GetName() == live.GetName() })
+		rendered := slices.ContainsFunc(ofKind(parts, "Deployment"), func(obj kube.Object) bool { return obj.GetName() == live.GetName() })
 		if rendered || live.GetLabels()["app.kubernetes.io/part-of"] == "flux" {
 			controllers = append(controllers, &live)
 		}
@@ -69,7 +73,7 @@ func (m *Manifests) controllers(ctx context.Context, client *kube.Client) ([]kub
 	return controllers, nil
 }
 
-func (m *Manifests) awaitNoPods(ctx context.Context, p cluster.Progress, client *kube.Client, deployments []kube.Object) error {
+func (in Installation) awaitNoPods(ctx context.Context, p cluster.Progress, deployments []kube.Object) error {
 	var pods []kube.Object
 	for _, deployment := range deployments {
 		labels, _, _ := unstructured.NestedStringMap(deployment.Object, "spec", "selector", "matchLabels")
@@ -77,7 +81,7 @@ func (m *Manifests) awaitNoPods(ctx context.Context, p cluster.Progress, client 
 			continue
 		}
 		selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: labels})
-		list, err := client.Clientset().CoreV1().Pods(m.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+		list, err := in.Client.Clientset().CoreV1().Pods(in.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
 			return err
 		}
@@ -85,7 +89,7 @@ func (m *Manifests) awaitNoPods(ctx context.Context, p cluster.Progress, client 
 			pods = append(pods, kube.Ref("v1", "Pod", pod.Namespace, pod.Name))
 		}
 	}
-	return client.WaitGone(ctx, p, pods)
+	return in.Client.WaitGone(ctx, p, pods)
 }
 
 // dropFinalizers frees a CRD's objects from controllers that are no more.

@@ -5,88 +5,82 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
 
+	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
 )
 
 // maxHistory is the helm command's default.
 const maxHistory = 10
 
-// InstallOptions say what an install may do to earlier attempts.
+// rollbackTimeout bounds a rollback, which may begin only when the attempt's own time has run out.
+const rollbackTimeout = 2 * time.Minute
+
+// InstallOptions say how a revision is made.
 type InstallOptions struct {
-	// Exclusive promises that no other run is at work, so that a pending
-	// revision is a dead one.
+	// Exclusive promises that no other bootui is at work, so that a revision
+	// that one left pending is a dead one.
 	Exclusive bool
-	// Keep tells which objects to leave, of those that only a failed revision made.
-	Keep func(kube.Object) bool
+	// NoWait counts the revision as deployed once its objects are written and its hooks have run.
+	NoWait bool
+	// Rollback goes back to the last deployed revision if an upgrade fails.
+	Rollback bool
 }
 
 // Install makes a new revision, runs its hooks and waits until it is ready. It
-// recovers from any state that an earlier attempt left. The namespace must
-// exist, and the CRDs in crds/ are the caller's job. upgraded is false for a
-// release that had never been deployed.
-func (r Release) Install(ctx context.Context, t Target, opts InstallOptions) (state State, upgraded bool, err error) {
-	var rel *release.Release
-	err = persist(ctx, t.Progress, "the API server", func() error {
+// recovers from any state that an earlier attempt left, and upgrades a release
+// that was ever deployed. The namespace must exist, and the CRDs in crds/ are
+// the caller's job. An upgrade that fails midway gives a *cluster.UpgradeError.
+func (r Release) Install(ctx context.Context, t Target, opts InstallOptions) (State, error) {
+	var made, previous *release.Release
+	err := persist(ctx, t.Progress, "the API server", func() error {
 		s := r.newSession(ctx, t)
-		s.keep = opts.Keep
+		s.noWait = opts.NoWait
 		history, err := s.records.history(r.Name)
 		if err != nil {
 			return err
 		}
-		if opts.Exclusive {
-			if err := s.recover(history); err != nil {
-				return err
-			}
-		}
-		upgraded = slices.ContainsFunc(history, isDeployed)
-		rel, err = s.deploy(history, upgraded)
-		return s.outcome(err)
-	})
-	if err != nil {
-		return State{}, upgraded, fmt.Errorf("release %s: %w", r.Name, err)
-	}
-	state, err = r.stateOf(rel)
-	return state, upgraded, err
-}
-
-func isDeployed(rel *release.Release) bool { return rel.Info.Status == release.StatusDeployed }
-
-// recover ends an operation that was cut short, for Helm refuses to follow one.
-func (s *session) recover(history []*release.Release) error {
-	if len(history) == 0 {
-		return nil
-	}
-	last := history[len(history)-1]
-	switch last.Info.Status {
-	case release.StatusDeployed, release.StatusFailed, release.StatusUninstalled:
-		return nil
-	case release.StatusPendingUpgrade, release.StatusPendingRollback:
-		if err := s.reinstate(history); err != nil {
+		if err := s.recover(history, opts.Exclusive); err != nil {
 			return err
 		}
+		previous = lastDeployed(history)
+		made, err = s.deploy(history, previous != nil)
+		return s.outcome(err)
+	})
+	if err == nil {
+		return r.stateOf([]*release.Release{made})
 	}
-	s.progress.Log(fmt.Sprintf("revision %d was left %s by an interrupted run; marking it failed", last.Version, last.Info.Status))
-	last.SetStatus(release.StatusFailed, "Interrupted while "+last.Info.Status.String())
-	return s.records.storage().Update(last)
+	err = fmt.Errorf("release %s: %w", r.Name, err)
+	if previous == nil || made == nil || made.Info.Status != release.StatusFailed {
+		return State{}, err
+	}
+	failure := &cluster.UpgradeError{Namespace: r.Namespace, Name: r.Name, Previous: previous.Version, Err: err}
+	if opts.Rollback && (ctx.Err() == nil || kube.Expired(ctx)) {
+		r.rollBack(ctx, t, made, failure)
+	}
+	return State{}, failure
 }
 
-// reinstate undoes the retirement of a revision whose successor was never
-// recorded as deployed. The release would otherwise pass for a new one.
-func (s *session) reinstate(history []*release.Release) error {
-	for _, rel := range slices.Backward(history) {
-		switch rel.Info.Status {
-		case release.StatusDeployed:
-			return nil
-		case release.StatusSuperseded:
-			rel.Info.Status = release.StatusDeployed
-			return s.records.storage().Update(rel)
-		}
+// rollBack writes the previous revision's objects again and notes the result in failure. It does not wait for them to be ready.
+func (r Release) rollBack(ctx context.Context, t Target, failed *release.Release, failure *cluster.UpgradeError) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
+	defer cancel()
+	if objects, err := r.objectsOf(failed); err == nil {
+		failure.Findings = t.Client.Inspect(ctx, objects)
 	}
-	return nil
+	t.Progress.Status(fmt.Sprintf("rolling back to revision %d", failure.Previous))
+	s := r.newSession(ctx, t)
+	back := action.NewRollback(s.configuration())
+	back.Version, back.MaxHistory = failure.Previous, maxHistory
+	if err := s.outcome(back.Run(r.Name)); err != nil {
+		failure.Err = fmt.Errorf("%w; the rollback to revision %d failed too: %w", failure.Err, failure.Previous, err)
+		return
+	}
+	failure.RolledBack = true
 }
 
 // deploy upgrades, or else installs over the failures: an upgrade of those

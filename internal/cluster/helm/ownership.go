@@ -22,12 +22,6 @@ func (r Release) mark(obj kube.Object) {
 	obj.SetAnnotations(overlay(obj.GetAnnotations(), map[string]string{nameAnnotation: r.Name, namespaceAnnotation: r.Namespace}))
 }
 
-// Owns reports whether obj carries the release's marks.
-func (r Release) Owns(obj kube.Object) bool {
-	marks := obj.GetAnnotations()
-	return marks[nameAnnotation] == r.Name && marks[namespaceAnnotation] == r.Namespace
-}
-
 func overlay(under, over map[string]string) map[string]string {
 	if under == nil {
 		return over
@@ -36,8 +30,16 @@ func overlay(under, over map[string]string) map[string]string {
 	return under
 }
 
-// ReleaseOf returns the name of the release that obj belongs to, if any.
-func ReleaseOf(obj kube.Object) string { return obj.GetAnnotations()[nameAnnotation] }
+// ID is NAMESPACE/NAME.
+func (r Release) ID() string { return r.Namespace + "/" + r.Name }
+
+// ReleaseOf returns the ID of the release that obj belongs to, or "" if there is none.
+func ReleaseOf(obj kube.Object) string {
+	if marks := obj.GetAnnotations(); marks[nameAnnotation] != "" {
+		return marks[namespaceAnnotation] + "/" + marks[nameAnnotation]
+	}
+	return ""
+}
 
 // Disown makes obj no release's.
 func Disown(obj kube.Object) {

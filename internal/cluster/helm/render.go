@@ -25,6 +25,8 @@ type Release struct {
 	Values          Values
 	// TakeOwnership adopts objects that belong to no release or to another.
 	TakeOwnership bool
+	// SkipCRDs leaves the crds/ folders out of a render.
+	SkipCRDs bool
 }
 
 // Assumptions stand in for the cluster while there is none.
@@ -41,7 +43,7 @@ type Rendered struct {
 	CRDs []kube.Object
 	// Objects carry the marks by which the release adopts them if they exist.
 	Objects []kube.Object
-	// Hooks are those of an install.
+	// Hooks are those that the revision runs.
 	Hooks []kube.Object
 }
 
@@ -64,7 +66,9 @@ func (r Release) Render(assumed Assumptions) (Rendered, error) {
 // render is one way to render a release.
 type render struct {
 	Release
-	caps *chartutil.Capabilities
+	caps    *chartutil.Capabilities
+	options chartutil.ReleaseOptions
+	engine  func(*chart.Chart, chartutil.Values) (map[string]string, error)
 	// lookups counts the calls of lookup, which finds nothing.
 	lookups emptyCluster
 }
@@ -84,7 +88,11 @@ func (r Release) newRender(assumed Assumptions) (*render, error) {
 			r.Chart.parsed.Metadata.KubeVersion, assumed.KubeVersion)
 	}
 	caps, err := capabilities(assumed.KubeVersion, assumed.Kinds)
-	return &render{Release: r, caps: caps}, err
+	job := &render{Release: r, caps: caps, options: chartutil.ReleaseOptions{Revision: 1, IsInstall: true}}
+	job.engine = func(c *chart.Chart, values chartutil.Values) (map[string]string, error) {
+		return engine.RenderWithClientProvider(c, values, &job.lookups)
+	}
+	return job, err
 }
 
 // instance returns a chart and values that Helm may alter.
@@ -120,16 +128,19 @@ func (r *render) run(edit func(*chart.Chart)) (out Rendered, err error) {
 	}
 	caps := r.caps.Copy()
 	caps.APIVersions = slices.Concat(caps.APIVersions, apiNames(DefinedKinds(out.CRDs...)))
+	if r.SkipCRDs {
+		out.CRDs = nil
+	}
 	walk(c, dropRemoteSchema)
 	if edit != nil {
 		walk(c, edit)
 	}
-	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, options, caps, false)
+	r.options.Name, r.options.Namespace = r.Name, r.Namespace
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, r.options, caps, false)
 	if err != nil {
 		return out, err
 	}
-	files, err := engine.RenderWithClientProvider(c, top, &r.lookups)
+	files, err := r.engine(c, top)
 	if err != nil {
 		return out, err
 	}
@@ -153,7 +164,7 @@ func (r *render) objects(files map[string]string) (objects, hooks []kube.Object,
 		return nil, nil, err
 	}
 	for _, manifest := range manifests {
-		decoded, err := kube.Parse(manifest.Name+", as rendered", []byte(manifest.Content))
+		decoded, err := kube.Parse(manifest.Name+", as rendered", []byte(manifest.Content+"\n")) // Helm trims each, and adds this back
 		if err != nil {
 			return nil, nil, err
 		}
@@ -162,8 +173,12 @@ func (r *render) objects(files map[string]string) (objects, hooks []kube.Object,
 		}
 		objects = append(objects, decoded...)
 	}
+	pre, post := release.HookPreInstall, release.HookPostInstall
+	if r.options.IsUpgrade {
+		pre, post = release.HookPreUpgrade, release.HookPostUpgrade
+	}
 	for _, hook := range hookFiles {
-		if slices.Contains(hook.Events, release.HookPreInstall) || slices.Contains(hook.Events, release.HookPostInstall) {
+		if slices.Contains(hook.Events, pre) || slices.Contains(hook.Events, post) {
 			decoded, err := kube.Parse(hook.Path+", as rendered", []byte(hook.Manifest))
 			if err != nil {
 				return nil, nil, err

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/cli-runtime/pkg/resource"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
@@ -31,6 +32,9 @@ type Target struct {
 	Sending func([]kube.Object)
 	// Track hears which objects are being waited for.
 	Track func([]kube.Object)
+	// Delete is given the objects that the release no longer wants, with its
+	// marks. It decides which of them may go, and waits until those have.
+	Delete func(context.Context, []kube.Object) error
 }
 
 // session is Helm's Kubernetes client for one operation. Unlike Helm's own, it
@@ -42,6 +46,7 @@ type session struct {
 	progress cluster.Progress
 	sending  func([]kube.Object)
 	track    func([]kube.Object)
+	delete   func(context.Context, []kube.Object) error
 	ctx      context.Context
 	release  Release
 	getter   *getter
@@ -49,8 +54,10 @@ type session struct {
 
 	// attempted are the objects of the revisions that failed since the last good one.
 	attempted []helmkube.ResourceList
-	// keep tells which objects an uninstall leaves.
-	keep func(kube.Object) bool
+	// noWait skips the wait for readiness.
+	noWait bool
+	// made holds the names of the objects that this operation has created.
+	made sync.Map
 	// failure is the first error that Helm was given. Helm flattens it to text.
 	failure error
 }
@@ -60,7 +67,7 @@ func (r Release) newSession(ctx context.Context, t Target) *session {
 	client := helmkube.New(g)
 	client.Namespace = r.Namespace
 	return &session{
-		Client: client, kube: t.Client, progress: t.Progress, sending: t.Sending, track: t.Track,
+		Client: client, kube: t.Client, progress: t.Progress, sending: t.Sending, track: t.Track, delete: t.Delete,
 		ctx: ctx, release: r, getter: g, records: newRecords(ctx, t.Client, r.Namespace),
 	}
 }
@@ -118,7 +125,7 @@ func (s *session) Build(reader io.Reader, toSend bool) (resources helmkube.Resou
 
 func (s *session) Wait(resources helmkube.ResourceList, _ time.Duration) error {
 	return s.fail(parallel.Contain(func() error {
-		if err := s.pruneAttempted(resources); err != nil {
+		if err := s.pruneAttempted(resources); err != nil || s.noWait {
 			return err
 		}
 		objects := objectsOf(resources)
@@ -134,7 +141,7 @@ func (s *session) WaitWithJobs(resources helmkube.ResourceList, timeout time.Dur
 // WatchUntilReady waits for a hook to finish.
 func (s *session) WatchUntilReady(resources helmkube.ResourceList, _ time.Duration) error {
 	for _, hook := range objectsOf(resources) {
-		if !runs(hook) {
+		if !Runs(hook) {
 			continue
 		}
 		s.track([]kube.Object{hook})
@@ -169,9 +176,19 @@ func (s *session) awaitHook(hook kube.Object) error {
 	})
 }
 
+// disposable leaves out the hooks that hold data from before this operation.
+// Helm would delete such a claim in order to make it again.
+func (s *session) disposable(hooks helmkube.ResourceList) helmkube.ResourceList {
+	return hooks.Filter(func(info *resource.Info) bool {
+		hook := info.Object.(kube.Object)
+		_, made := s.made.Load(kube.Name(hook))
+		return made || !kube.HoldsData(hook)
+	})
+}
+
 // Delete removes hooks. Helm calls WaitForDelete next.
 func (s *session) Delete(resources helmkube.ResourceList) (*helmkube.Result, []error) {
-	if len(resources) == 0 {
+	if resources = s.disposable(resources); len(resources) == 0 {
 		return &helmkube.Result{}, nil
 	}
 	return s.deleted(persist(s.ctx, s.progress, "the API server to delete a hook", func() error {
@@ -181,25 +198,25 @@ func (s *session) Delete(resources helmkube.ResourceList) (*helmkube.Result, []e
 }
 
 func (s *session) WaitForDelete(resources helmkube.ResourceList, _ time.Duration) error {
-	return s.fail(s.kube.WaitGone(s.ctx, s.progress, objectsOf(resources)))
+	return s.fail(s.kube.WaitGone(s.ctx, s.progress, objectsOf(s.disposable(resources))))
 }
 
 // DeleteWithPropagationPolicy removes a release's objects. It waits for them to
 // go, because after a later wait Helm would drop the record even on failure.
 func (s *session) DeleteWithPropagationPolicy(resources helmkube.ResourceList, _ metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	return s.deleted(s.deleteOwned(slices.DeleteFunc(objectsOf(resources), s.keep)))
+	return s.deleted(s.drop(resources))
 }
 
-// deleteOwned spares the objects that another release has adopted.
-func (s *session) deleteOwned(objects []kube.Object) error {
-	live, err := s.kube.Existing(s.ctx, objects)
-	if err != nil {
-		return err
+// drop is the only way in which a release's objects are deleted.
+func (s *session) drop(resources helmkube.ResourceList) error {
+	if len(resources) == 0 {
+		return nil
 	}
-	live = slices.DeleteFunc(live, func(obj kube.Object) bool { return !s.release.Owns(obj) || KeptByPolicy(obj) })
-	s.track(live)
-	_, err = s.kube.Delete(s.ctx, s.progress, live)
-	return err
+	objects := objectsOf(resources)
+	for _, obj := range objects {
+		s.release.mark(obj)
+	}
+	return s.delete(s.ctx, objects)
 }
 
 func (s *session) deleted(err error) (*helmkube.Result, []error) {
@@ -220,5 +237,5 @@ func objectsOf(resources helmkube.ResourceList) []kube.Object {
 // hookEvent is empty for an object that is no hook.
 func hookEvent(obj kube.Object) string { return obj.GetAnnotations()[release.HookAnnotation] }
 
-// runs reports whether a hook is one that Helm waits for.
-func runs(hook kube.Object) bool { return hook.GetKind() == "Job" || hook.GetKind() == "Pod" }
+// Runs reports whether a hook is one that Helm waits for.
+func Runs(hook kube.Object) bool { return hook.GetKind() == "Job" || hook.GetKind() == "Pod" }

@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 
+	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
 )
 
@@ -23,28 +24,45 @@ type State struct {
 	Revision int
 	// Status is Helm's word, such as "pending-install".
 	Status string
-	// Version is the chart's.
-	Version string
+	// Chart and Version are the chart's.
+	Chart, Version string
 	// Current means that it is deployed, from the same chart and values.
 	Current bool
+	// Installed means that some revision was deployed, so that the next is an upgrade.
+	Installed bool
+	// Busy is set while another program is working on the release.
+	Busy *cluster.ReleaseBusyError
+	// Objects carry the release's marks.
 	Objects []kube.Object
+	// InEffect holds the objects of the last deployed revision, and then those of each later one.
+	InEffect [][]kube.Object
+}
+
+// AllObjects returns each object that a revision in effect has.
+func (s State) AllObjects() []kube.Object {
+	objects, _ := kube.LastOfEach(slices.Concat(s.InEffect...))
+	return objects
 }
 
 // Deployed reports whether the latest revision succeeded.
 func (s State) Deployed() bool { return s.Status == release.StatusDeployed.String() }
 
-// Observe reads the release's record in one request. Without a Chart, the
-// state is never Current.
+// Observe reads the release's record, in one request if its latest revision is
+// deployed. Without a Chart, the state is never Current.
 func (r Release) Observe(ctx context.Context, client *kube.Client) (State, error) {
 	records := newRecords(ctx, client, r.Namespace)
 	records.selector = ",status!=" + release.StatusSuperseded.String()
 	history, err := records.history(r.Name)
+	if err == nil && len(history) > 0 && !slices.ContainsFunc(history, isDeployed) {
+		records.selector = ""
+		history, err = records.history(r.Name)
+	}
 	if err != nil || len(history) == 0 {
 		return State{}, err
 	}
 	last := history[len(history)-1]
-	state, err := r.stateOf(last)
-	if err != nil || r.Chart == nil || !state.Deployed() {
+	state, err := r.stateOf(history)
+	if state.Busy = records.busy(last); err != nil || r.Chart == nil || !state.Deployed() {
 		return state, err
 	}
 	if last.Labels[inputsLabel] == "" {
@@ -81,15 +99,31 @@ func (r Release) matches(rel *release.Release) bool {
 	return bytes.Equal(essence(ours, r.Values), essence(theirs, rel.Config))
 }
 
-func (r Release) stateOf(rel *release.Release) (State, error) {
-	state := State{Revision: rel.Version, Status: rel.Info.Status.String()}
-	if rel.Chart != nil && rel.Chart.Metadata != nil {
-		state.Version = rel.Chart.Metadata.Version
+func (r Release) stateOf(history []*release.Release) (state State, err error) {
+	last, good := history[len(history)-1], lastDeployed(history)
+	state = State{Revision: last.Version, Status: last.Info.Status.String(), Installed: good != nil}
+	if last.Chart != nil && last.Chart.Metadata != nil {
+		state.Chart, state.Version = last.Chart.Metadata.Name, last.Chart.Metadata.Version
 	}
-	var err error
-	state.Objects, err = kube.Parse("the manifest of release "+r.Name, []byte(rel.Manifest))
-	kube.DefaultNamespace(state.Objects, r.Namespace)
-	return state, err
+	for _, rel := range sinceUninstall(history) {
+		if good != nil && rel.Version < good.Version {
+			continue
+		}
+		if state.Objects, err = r.objectsOf(rel); err != nil {
+			return state, err
+		}
+		state.InEffect = append(state.InEffect, state.Objects)
+	}
+	return state, nil
+}
+
+func (r Release) objectsOf(rel *release.Release) ([]kube.Object, error) {
+	objects, err := kube.Parse("the manifest of release "+r.Name, []byte(rel.Manifest))
+	kube.DefaultNamespace(objects, r.Namespace)
+	for _, obj := range objects {
+		r.mark(obj)
+	}
+	return objects, err
 }
 
 func (r Release) followsKubeVersion() bool { return r.Chart.Mentions("KubeVersion") }

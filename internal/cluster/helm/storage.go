@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -23,12 +25,19 @@ import (
 // lastWordTimeout is how long a cancelled operation may take to record that it failed.
 const lastWordTimeout = 2 * time.Second
 
+// abandonedAfter is how long another program may leave an operation in
+// progress without writing to its record. Helm has no heartbeat, and its own
+// default for each wait is five minutes.
+const abandonedAfter = 30 * time.Minute
+
 // records are the Secrets that hold releases. Helm passes them no context.
 type records struct {
 	typedcorev1.SecretInterface
 	ctx context.Context
 	// selector narrows each list.
 	selector string
+	// listed holds the metadata of the latest list's Secrets.
+	listed []metav1.ObjectMeta
 	// unwritten is the error of the latest update, which Helm may only log.
 	unwritten error
 }
@@ -63,7 +72,38 @@ func (r *records) List(_ context.Context, opts metav1.ListOptions) (list *corev1
 		list, err = r.SecretInterface.List(r.ctx, opts)
 		return err
 	})
+	if r.listed = nil; err == nil {
+		for _, secret := range list.Items {
+			r.listed = append(r.listed, secret.ObjectMeta)
+		}
+	}
 	return list, err
+}
+
+// busy describes the operation that another program has in progress on a
+// revision from the latest list, or returns nil. The lease says nothing of those.
+func (r *records) busy(rel *release.Release) *cluster.ReleaseBusyError {
+	i := slices.IndexFunc(r.listed, func(secret metav1.ObjectMeta) bool { return secret.Labels["version"] == strconv.Itoa(rel.Version) })
+	if i < 0 || !inProgress(rel) {
+		return nil
+	}
+	secret := &r.listed[i]
+	writers := kube.Managers(secret, "metadata", "labels", "status")
+	if len(writers) == 0 || writers[0].IsBootui() {
+		return nil
+	}
+	busy := &cluster.ReleaseBusyError{
+		Namespace: rel.Namespace, Name: rel.Name, Revision: rel.Version, Status: rel.Info.Status.String(), Program: string(writers[0]),
+	}
+	for _, entry := range secret.ManagedFields {
+		if entry.Time != nil && entry.Time.After(busy.Since) {
+			busy.Since = entry.Time.Time
+		}
+	}
+	if busy.Until = busy.Since.Add(abandonedAfter); time.Now().After(busy.Until) {
+		return nil
+	}
+	return busy
 }
 
 func (r *records) Create(_ context.Context, secret *corev1.Secret, opts metav1.CreateOptions) (*corev1.Secret, error) {
@@ -112,4 +152,18 @@ func persist(ctx context.Context, p cluster.Progress, what string, try func() er
 		}
 		return cluster.Permanent(err)
 	})
+}
+
+// ReleasesIn returns the names of the releases that have their records in a namespace.
+func ReleasesIn(ctx context.Context, client *kube.Client, namespace string) ([]string, error) {
+	list, err := newRecords(ctx, client, namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,status notin (superseded,uninstalled)"})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, secret := range list.Items {
+		names = append(names, secret.Labels["name"])
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }

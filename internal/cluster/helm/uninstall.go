@@ -8,34 +8,26 @@ import (
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
-
-	"bootui/internal/cluster/kube"
 )
-
-// UninstallOptions say what an uninstall leaves out.
-type UninstallOptions struct {
-	// Keep tells which objects to leave.
-	Keep func(kube.Object) bool
-	// NoHooks runs none of the delete hooks.
-	NoHooks bool
-}
 
 // Uninstall runs the release's delete hooks, removes its objects and waits
 // until they are gone. The record goes last, so a failed uninstall can be
 // repeated. It needs no Chart.
-func (r Release) Uninstall(ctx context.Context, t Target, opts UninstallOptions) error {
+func (r Release) Uninstall(ctx context.Context, t Target, noHooks bool) error {
 	err := persist(ctx, t.Progress, "the API server", func() error {
 		s := r.newSession(ctx, t)
-		s.keep = opts.Keep
 		history, err := s.records.history(r.Name)
 		if err != nil || len(history) == 0 {
 			return err
+		}
+		if busy := s.records.busy(history[len(history)-1]); busy != nil {
+			return busy
 		}
 		if err := s.forgetFinishedHooks(history[len(history)-1]); err != nil {
 			return err
 		}
 		uninstall := action.NewUninstall(s.configuration())
-		uninstall.DisableHooks = opts.NoHooks
+		uninstall.DisableHooks = noHooks
 		if _, err := uninstall.Run(r.Name); err != nil {
 			return s.outcome(err)
 		}
@@ -50,13 +42,7 @@ func (r Release) Uninstall(ctx context.Context, t Target, opts UninstallOptions)
 // forgetFinishedHooks keeps a repeated uninstall from running the pre-delete
 // hooks again, when what they need may be gone.
 func (s *session) forgetFinishedHooks(rel *release.Release) error {
-	if rel.Info.Status != release.StatusUninstalling {
-		return nil
-	}
-	unfinished := slices.ContainsFunc(rel.Hooks, func(h *release.Hook) bool {
-		return slices.Contains(h.Events, release.HookPreDelete) && h.LastRun.Phase != release.HookPhaseSucceeded
-	})
-	if unfinished {
+	if rel.Info.Status != release.StatusUninstalling || !ranHooks(rel, release.HookPreDelete) {
 		return nil
 	}
 	for _, hook := range rel.Hooks {
@@ -76,7 +62,7 @@ func (s *session) deleteEarlier(history []*release.Release) error {
 		if err != nil {
 			return err
 		}
-		if err := s.deleteOwned(slices.DeleteFunc(objectsOf(resources), s.keep)); err != nil {
+		if err := s.drop(resources); err != nil {
 			return err
 		}
 	}

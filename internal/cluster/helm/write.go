@@ -2,13 +2,10 @@ package helm
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	helmkube "helm.sh/helm/v3/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"bootui/internal/cluster"
@@ -23,12 +20,20 @@ func (s *session) Create(resources helmkube.ResourceList) (*helmkube.Result, err
 	return &helmkube.Result{}, s.write(resources, s.create)
 }
 
-// Update merges three ways. Helm's own ignores the live state of a custom resource.
+// Update merges three ways. Helm's own ignores the live state of a custom
+// resource, and deletes what the new revision drops whoever owns it by now.
 func (s *session) Update(original, target helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
-	earlier := append([]helmkube.ResourceList{original}, s.attempted...)
-	err := s.write(target, func(info *resource.Info) error { return s.update(info, earlier) })
-	if dropped := original.Difference(target); err == nil && len(dropped) > 0 {
-		_, err = s.Client.Update(dropped, nil, false)
+	err := s.write(target, func(info *resource.Info) error {
+		var earlier []kube.Object
+		for _, revision := range append([]helmkube.ResourceList{original}, s.attempted...) {
+			if old := revision.Get(info); old != nil && old != info { // Helm lists an object that it adopts among the originals
+				earlier = append(earlier, old.Object.(kube.Object))
+			}
+		}
+		return s.update(info, earlier...)
+	})
+	if err == nil {
+		err = parallel.Contain(func() error { return s.drop(original.Difference(target)) })
 	}
 	return &helmkube.Result{}, s.fail(err)
 }
@@ -41,7 +46,7 @@ func (s *session) UpdateThreeWayMerge(original, target helmkube.ResourceList, fo
 // again after the rest, which may hold the webhook that it waits for.
 func (s *session) write(resources helmkube.ResourceList, put func(*resource.Info) error) error {
 	s.sending(objectsOf(resources))
-	s.track(nil) // what is wrong with the old objects may be about to be mended
+	s.track(nil) // what is wrong with the old objects may be about to be fixed
 	return s.fail(persist(s.ctx, s.progress, "the API server to accept the objects", func() (notYet error) {
 		var waiting helmkube.ResourceList
 		for _, batch := range byKind(resources) {
@@ -93,6 +98,9 @@ func (s *session) create(info *resource.Info) error {
 	if err == nil && obj.GetName() == "" {
 		return info.Refresh(created, true) // learn the generated name
 	}
+	if err == nil {
+		s.made.Store(kube.Name(obj), true)
+	}
 	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
@@ -102,41 +110,39 @@ func (s *session) create(info *resource.Info) error {
 		return readErr
 	case live == nil:
 		return s.create(info)
-	case hookEvent(live) != "" && runs(live):
+	case hookEvent(live) != "" && Runs(live):
 		if _, err := s.kube.Delete(s.ctx, s.progress, []kube.Object{live}); err != nil {
 			return err
 		}
 		return s.create(info)
-	case hookEvent(live) != "" || s.release.Owns(live):
-		return s.update(info, nil)
+	case hookEvent(live) != "" || ReleaseOf(live) == s.release.ID():
+		return s.update(info)
 	}
 	return err
 }
 
-// update patches an object against each earlier form of it, so that it loses
-// the fields that a failed revision added as well.
-func (s *session) update(info *resource.Info, earlier []helmkube.ResourceList) error {
-	var bases []runtime.Object
-	for _, list := range earlier {
-		if old := list.Get(info); old != nil && !slices.ContainsFunc(bases, func(base runtime.Object) bool { return reflect.DeepEqual(base, old.Object) }) {
-			bases = append(bases, old.Object)
+// update creates an object or patches it against each earlier form of it, so
+// that it also loses the fields that a failed revision added.
+func (s *session) update(info *resource.Info, earlier ...kube.Object) error {
+	want := info.Object.(kube.Object)
+	live, err := s.kube.Get(s.ctx, want)
+	switch {
+	case err != nil:
+		return err
+	case live == nil:
+		return s.create(info)
+	case live.GetDeletionTimestamp() != nil: // it would vanish after the install
+		if err := s.kube.WaitGone(s.ctx, s.progress, []kube.Object{live}); err != nil {
+			return cluster.Permanent(err)
 		}
+		return s.create(info)
 	}
-	if bases == nil {
-		bases = append(bases, info.Object)
+	patch, err := kube.NewPatch(live, want, earlier...)
+	if err != nil || patch.Data == nil {
+		return err
 	}
-	for _, base := range bases {
-		from, to := *info, *info
-		from.Object, to.Object = base, info.Object.DeepCopyObject() // Helm replaces the latter with the server's reply
-		if _, err := s.Client.UpdateThreeWayMerge(helmkube.ResourceList{&from}, helmkube.ResourceList{&to}, false); err != nil {
-			return err
-		}
-		if live := to.Object.(kube.Object); live.GetDeletionTimestamp() != nil { // it would vanish after the install
-			if err := s.kube.WaitGone(s.ctx, s.progress, []kube.Object{live}); err != nil {
-				return cluster.Permanent(err)
-			}
-			return s.create(info)
-		}
+	if _, err := resource.NewHelper(info.Client, info.Mapping).Patch(info.Namespace, info.Name, patch.Type, patch.Data, nil); err != nil {
+		return fmt.Errorf("cannot patch %q with kind %s: %w", info.Name, want.GetKind(), err)
 	}
 	return nil
 }
@@ -147,5 +153,5 @@ func (s *session) pruneAttempted(wanted helmkube.ResourceList) error {
 	for _, list := range s.attempted {
 		dropped = append(dropped, list.Difference(wanted).Difference(dropped)...)
 	}
-	return s.deleteOwned(slices.DeleteFunc(objectsOf(dropped), s.keep))
+	return s.drop(dropped)
 }

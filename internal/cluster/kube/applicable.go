@@ -1,10 +1,10 @@
 package kube
 
 import (
+	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -54,12 +54,27 @@ func yieldAuthorities(obj, live Object) {
 		return
 	}
 	for _, entry := range live.GetManagedFields() {
-		var owned map[string]any
-		if entry.Manager != fieldManager && !strings.HasPrefix(entry.Manager, "kubectl") &&
-			entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil {
-			dropOwnedAuthority(obj.Object, owned)
+		if Manager(entry.Manager).isController() {
+			dropOwnedAuthority(obj.Object, fieldsOf(entry))
 		}
 	}
+}
+
+// yieldReplicas drops obj's replicas while an autoscaler sets them.
+func (c *Client) yieldReplicas(ctx context.Context, obj, live Object) error {
+	if !has(obj, "spec", "replicas") || !slices.ContainsFunc(Managers(live, "spec", "replicas"), Manager.isController) {
+		return nil
+	}
+	autoscalers, err := c.List(ctx, "autoscaling/v2", "HorizontalPodAutoscaler", live.GetNamespace())
+	for _, autoscaler := range autoscalers {
+		if text(autoscaler, "spec", "scaleTargetRef", "kind") == obj.GetKind() && text(autoscaler, "spec", "scaleTargetRef", "name") == obj.GetName() {
+			unstructured.RemoveNestedField(obj.Object, "spec", "replicas")
+		}
+	}
+	if Forbidden(err) {
+		return nil
+	}
+	return err
 }
 
 // dropOwnedAuthority walks a value beside the set of fields that a manager owns in it.

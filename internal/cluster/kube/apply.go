@@ -11,6 +11,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
 
 	"bootui/internal/cluster"
 )
@@ -20,24 +24,6 @@ const (
 	// applyTimeout bounds one pass over a list of objects.
 	applyTimeout = 5 * time.Minute
 )
-
-// Change is an object that was, or would be, created or updated.
-type Change struct {
-	Name    string
-	Created bool
-	// Replaced is a Job that was deleted and made again.
-	Replaced bool
-}
-
-func (c Change) String() string {
-	switch {
-	case c.Created:
-		return "create " + c.Name
-	case c.Replaced:
-		return "replace " + c.Name
-	}
-	return "update " + c.Name
-}
 
 // Apply makes the cluster hold the objects, by server-side apply, and returns
 // what that changed. CRDs and namespaces go first. It retries whatever is
@@ -66,7 +52,7 @@ func (c *Client) applyTiers(ctx context.Context, p cluster.Progress, tiers [][]O
 	wait := cluster.Wait{For: "the API server to accept the objects", ProbeTimeout: applyTimeout}
 	err = wait.Until(ctx, p, func(ctx context.Context) (notYet error) {
 		for i, tier := range pending {
-			made, errs := each(tier, func(obj Object) (*Change, error) { return c.applyOne(ctx, obj, false) })
+			made, errs := c.applyEach(ctx, tier, false)
 			pending[i] = nil
 			var refused []error
 			for j, err := range errs {
@@ -92,69 +78,123 @@ func (c *Client) applyTiers(ctx context.Context, p cluster.Progress, tiers [][]O
 
 // DryRun returns what Apply would change, and changes nothing. It tries once.
 func (c *Client) DryRun(ctx context.Context, objects []Object) ([]Change, error) {
-	made, errs := each(slices.Concat(inTiers(objects)...), func(obj Object) (*Change, error) {
-		return c.applyOne(ctx, obj, true)
-	})
+	made, errs := c.applyEach(ctx, slices.Concat(inTiers(objects)...), true)
 	var changes []Change
 	for _, change := range made {
 		if change != nil {
 			changes = append(changes, *change)
 		}
 	}
-	if len(changes) > 0 { // what is refused now may depend on them
+	// What is refused now may depend on the changes that are accepted.
+	if slices.ContainsFunc(changes, func(change Change) bool { return change.Refusal == nil }) {
 		return changes, nil
 	}
 	return nil, cmp.Or(errs...)
 }
 
-// applyOne returns nil for an object that is already as it should be.
-func (c *Client) applyOne(ctx context.Context, obj Object, dryRun bool) (*Change, error) {
-	at, err := c.locate(ctx, obj)
-	if dryRun && absent(err) {
-		return &Change{Name: Name(obj), Created: true}, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("apply %s: %w", Name(obj), err)
-	}
-	change, err := c.applyAt(ctx, at, applicable(obj, at.namespace), dryRun)
-	if err != nil {
-		return nil, fmt.Errorf("apply %s: %w", Name(obj), err)
-	}
-	return change, nil
+// applyEach returns nil for an object that is already as it should be.
+func (c *Client) applyEach(ctx context.Context, objects []Object, dryRun bool) ([]*Change, []error) {
+	readings := c.read(ctx, objects, func(Object) bool { return false })
+	return each(indices(objects), func(i int) (change *Change, err error) {
+		switch r := readings[i]; {
+		case dryRun && absent(r.err):
+			return new(Creation(objects[i])), nil
+		case r.err != nil:
+			err = r.err
+		default:
+			change, err = c.applyAt(ctx, r.at, applicable(objects[i], r.at.namespace), r.live, dryRun)
+		}
+		if err != nil {
+			err = fmt.Errorf("apply %s: %w", Name(objects[i]), err)
+		}
+		return change, err
+	})
 }
 
-func (c *Client) applyAt(ctx context.Context, at location, obj Object, dryRun bool) (*Change, error) {
-	if at.name == "" {
-		return nil, errors.New("it needs a metadata.name: with generateName every run would make another")
-	}
-	before, err := c.resource(at).Get(ctx, at.name, metav1.GetOptions{})
-	created := apierrors.IsNotFound(err)
-	switch {
-	case err != nil && !created:
-		return nil, err
-	case dryRun && (created || before.GetDeletionTimestamp() != nil):
-		return &Change{Name: Name(obj), Created: true}, nil // its namespace may not exist yet
-	case !created && before.GetDeletionTimestamp() != nil: // applying would succeed, and then it would vanish
-		return nil, fmt.Errorf("object is being deleted: %w", c.stuck(ctx, before))
-	case !created:
-		yieldAuthorities(obj, before)
-	}
-
+// applyAt applies obj over live, which may be nil. A dry run that is refused returns the change as well as the error.
+func (c *Client) applyAt(ctx context.Context, at location, obj, live Object, dryRun bool) (*Change, error) {
 	options := metav1.ApplyOptions{FieldManager: fieldManager, Force: true}
-	if dryRun {
+	terminating := live != nil && live.GetDeletionTimestamp() != nil
+	switch {
+	case at.name == "":
+		return nil, errors.New("it needs a metadata.name: with generateName every run would make another")
+	case dryRun && (live == nil || terminating):
+		return new(Creation(obj)), nil // its namespace may not exist yet
+	case terminating: // applying would succeed, and then it would vanish
+		return nil, fmt.Errorf("object is being deleted: %w", c.stuck(ctx, live))
+	case live == nil:
+		if _, err := c.resource(at).Apply(ctx, at.name, obj, options); err != nil {
+			return nil, err
+		}
+		return new(Creation(obj)), nil
+	case dryRun:
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	after, err := c.resource(at).Apply(ctx, at.name, obj, options)
-	if !created && mustRunAgain(before, err) {
-		return c.replace(ctx, at, obj, options)
-	}
-	if err != nil || !created && reflect.DeepEqual(essence(before), essence(after)) {
+
+	yieldAuthorities(obj, live)
+	if err := c.yieldReplicas(ctx, obj, live); err != nil {
 		return nil, err
 	}
-	return &Change{Name: Name(obj), Created: created}, nil
+	if reflect.DeepEqual(lastApplied(live), obj) && !mustRunAgain(live, nil) {
+		return nil, nil
+	}
+	after, err := c.resource(at).Apply(ctx, at.name, obj, options)
+	if mustRunAgain(live, err) {
+		return c.replace(ctx, at, obj, live, options)
+	}
+	if apierrors.IsInvalid(err) {
+		if merged, mergeErr := c.mergeFirst(ctx, at, obj, live, options); mergeErr == nil {
+			after, err = merged, nil
+		}
+	}
+	if err == nil {
+		return changeBetween(live, after), nil
+	}
+	if patch, _ := NewPatch(live, obj, lastApplied(live)); dryRun && patch.Data != nil {
+		change, _ := refusedChange(live, patch, err)
+		return change, err
+	}
+	return nil, err
 }
 
-// mustRunAgain reports whether live is a Job that only a new one can mend: it
+// mergeManager makes the patch of mergeFirst.
+const mergeManager = fieldManager + "-merge"
+
+// mergeFirst applies an object whose new fields clash with a default that nobody
+// owns, as a Deployment's strategy Recreate does with rollingUpdate. Server-side
+// apply cannot remove such a default, but a strategic merge patch does.
+func (c *Client) mergeFirst(ctx context.Context, at location, obj, live Object, options metav1.ApplyOptions) (Object, error) {
+	patch, err := mergeAll(live, obj, []Object{lastApplied(live)})
+	if err != nil {
+		return nil, err
+	}
+	if patch.Type != types.StrategicMergePatchType || patch.Data == nil {
+		return nil, errors.ErrUnsupported
+	}
+	strict := metav1.PatchOptions{FieldManager: mergeManager, DryRun: options.DryRun, FieldValidation: metav1.FieldValidationStrict}
+	merged, err := c.resource(at).Patch(ctx, at.name, patch.Type, patch.Data, strict)
+	if err != nil || options.DryRun != nil {
+		return merged, err
+	}
+	// The patch's fields must become those of the apply, or no later one could remove them.
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		current, err := c.resource(at).Get(ctx, at.name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		handover, err := csaupgrade.UpgradeManagedFieldsPatch(current, sets.New(mergeManager), fieldManager)
+		if err == nil && handover != nil {
+			_, err = c.resource(at).Patch(ctx, at.name, types.JSONPatchType, handover, metav1.PatchOptions{})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.resource(at).Apply(ctx, at.name, obj, options)
+}
+
+// mustRunAgain reports whether live is a Job that only a new one can fix: it
 // has failed, or it has no pod at work and refuses a change.
 func mustRunAgain(live Object, applyErr error) bool {
 	switch {
@@ -171,22 +211,14 @@ func mustRunAgain(live Object, applyErr error) bool {
 	return !slices.ContainsFunc(status.ErrStatus.Details.Causes, otherFault)
 }
 
-func (c *Client) replace(ctx context.Context, at location, obj Object, options metav1.ApplyOptions) (*Change, error) {
+func (c *Client) replace(ctx context.Context, at location, obj, live Object, options metav1.ApplyOptions) (*Change, error) {
 	if options.DryRun == nil {
-		if err := c.deleteAt(ctx, at); err != nil {
+		if err := c.deleteAt(ctx, at, live.GetUID()); err != nil {
 			return nil, err
 		}
 		if _, err := c.resource(at).Apply(ctx, at.name, obj, options); err != nil {
 			return nil, err
 		}
 	}
-	return &Change{Name: Name(obj), Replaced: true}, nil
-}
-
-// essence strips from an object what changes without anybody applying it.
-func essence(obj Object) map[string]any {
-	delete(obj.Object, "status")
-	obj.SetManagedFields(nil)
-	obj.SetResourceVersion("")
-	return obj.Object
+	return &Change{Name: Name(obj), Before: essence(lastApplied(live)), After: essence(obj), Replaced: true}, nil
 }

@@ -93,7 +93,7 @@ func TestApplyEstablishesACRDThatWasLeftHalfInstalled(t *testing.T) {
 
 	changes, err := restarted.Apply(f.ctx, cluster.Quiet{}, f.objects(widgetCRD, widget))
 	must(t, err)
-	if len(changes) != 1 || !changes[0].Created {
+	if len(changes) != 1 || changes[0].Before != nil {
 		t.Errorf("want only the widget created, got %v", changes)
 	}
 }
@@ -115,12 +115,12 @@ func TestApplyRefusesATypoAtOnce(t *testing.T) {
 func TestEnsureNamespaceLabelsOnceAndTheLabelSurvivesApply(t *testing.T) {
 	f := newFixture(t)
 	for _, want := range []bool{true, false} {
-		fits, err := f.HasNamespace(f.ctx, f.namespace, "privileged")
+		pending, err := f.NamespaceChange(f.ctx, f.namespace, "privileged")
 		must(t, err)
 		changed, err := f.EnsureNamespace(f.ctx, cluster.Quiet{}, f.namespace, "privileged")
 		must(t, err)
-		if changed != want || fits == want {
-			t.Fatalf("changed = %v and fits = %v, want changed = %v", changed, fits, want)
+		if changed != want || (pending != nil) != want {
+			t.Fatalf("changed = %v and pending = %v, want changed = %v", changed, pending, want)
 		}
 		f.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: NS}}`)
 	}

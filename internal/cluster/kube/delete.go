@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"bootui/internal/cluster"
 )
@@ -50,16 +52,21 @@ func (c *Client) Delete(ctx context.Context, p cluster.Progress, objects []Objec
 func (c *Client) deleteOne(ctx context.Context, obj Object) (existed bool, err error) {
 	at, err := c.locate(ctx, obj)
 	if err == nil {
-		err = c.deleteAt(ctx, at)
+		err = c.deleteAt(ctx, at, obj.GetUID())
 	}
-	if err != nil && !absent(err) {
+	if err != nil && !absent(err) && !apierrors.IsConflict(err) { // a conflict is another object of that name
 		return false, fmt.Errorf("delete %s: %w", Name(obj), err)
 	}
 	return err == nil, nil
 }
 
-func (c *Client) deleteAt(ctx context.Context, at location) error {
-	return c.resource(at).Delete(ctx, at.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+// deleteAt deletes only the object with that UID, if one is given.
+func (c *Client) deleteAt(ctx context.Context, at location, uid types.UID) error {
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	if uid != "" {
+		options.Preconditions = &metav1.Preconditions{UID: &uid}
+	}
+	return c.resource(at).Delete(ctx, at.name, options)
 }
 
 // WaitGone waits until none of the objects exists. Meanwhile the reason for the
@@ -151,10 +158,4 @@ func some(objects []Object) string {
 		return Name(objects[0])
 	}
 	return fmt.Sprintf("%s and %d more", Name(objects[0]), len(objects)-1)
-}
-
-// Existing returns the cluster's copies of those of the objects that exist.
-func (c *Client) Existing(ctx context.Context, objects []Object) ([]Object, error) {
-	live, errs := each(objects, func(obj Object) (Object, error) { return c.Get(ctx, obj) })
-	return slices.DeleteFunc(live, func(obj Object) bool { return obj == nil }), cmp.Or(errs...)
 }

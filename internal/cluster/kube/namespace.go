@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"bootui/internal/cluster"
@@ -59,13 +60,26 @@ func (c *Client) createNamespace(ctx context.Context, name, podSecurity string) 
 	return err
 }
 
-// HasNamespace reports whether EnsureNamespace would have nothing to do.
-func (c *Client) HasNamespace(ctx context.Context, name, podSecurity string) (bool, error) {
-	live, err := c.Get(ctx, Ref("v1", "Namespace", "", name))
-	if apierrors.IsForbidden(err) && podSecurity == "" {
-		return true, nil
+// NamespaceChange returns what EnsureNamespace would do, or nil if that is nothing.
+func (c *Client) NamespaceChange(ctx context.Context, name, podSecurity string) (*Change, error) {
+	want := Ref("v1", "Namespace", "", name)
+	live, err := c.Get(ctx, want)
+	exists := live != nil && live.GetDeletionTimestamp() == nil
+	switch {
+	case apierrors.IsForbidden(err) && podSecurity == "" || exists && namespaceFits(live, podSecurity):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case exists:
+		want = live.DeepCopy()
 	}
-	return live != nil && live.GetDeletionTimestamp() == nil && namespaceFits(live, podSecurity), err
+	if podSecurity != "" {
+		want.SetLabels(labels.Merge(want.GetLabels(), labels.Set{podSecurityLabel: podSecurity}))
+	}
+	if !exists {
+		return new(Creation(want)), nil
+	}
+	return changeBetween(live, want), nil
 }
 
 func namespaceFits(ns Object, podSecurity string) bool {

@@ -34,6 +34,12 @@ func Ref(apiVersion, kind, namespace, name string) Object {
 // Name names an object as findings do, as in "deployment kube-system/coredns".
 func Name(obj Object) string { return about(obj, "", "").Subject() }
 
+// Same reports whether a and b are one object. It allows for a namespace that is missing, or that the kind does not have.
+func Same(a, b Object) bool {
+	return a.GetName() == b.GetName() && kindOf(a) == kindOf(b) &&
+		(a.GetNamespace() == b.GetNamespace() || a.GetNamespace() == "" || b.GetNamespace() == "")
+}
+
 // IsCRD reports whether obj is a CustomResourceDefinition.
 func IsCRD(obj Object) bool { return kindOf(obj) == "CustomResourceDefinition.apiextensions.k8s.io" }
 
@@ -120,4 +126,13 @@ func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatch
 // each calls do for every item, several at once, and returns the results in order.
 func each[In, Out any](items []In, do func(In) (Out, error)) ([]Out, []error) {
 	return parallel.Map(parallelism, items, do)
+}
+
+// indices counts from 0 to the last of the objects, for work on slices that run in step with them.
+func indices(objects []Object) []int {
+	all := make([]int, len(objects))
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }

@@ -1,12 +1,12 @@
 package kube
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"bootui/internal/cluster"
@@ -29,10 +29,19 @@ func (r Readiness) Err() error {
 	return nil
 }
 
-// Ready looks once at each object, by the standard of WaitReady. Of an object
-// that has no status worth reading it fetches only the metadata.
+// Ready judges each object once, by the standard of WaitReady.
 func (c *Client) Ready(ctx context.Context, objects []Object) (Readiness, error) {
-	verdicts, errs := each(objects, func(obj Object) (verdict, error) { return c.glance(ctx, obj) })
+	_, readiness, err := c.Observe(ctx, objects)
+	return readiness, err
+}
+
+// Observe is Ready that also returns the cluster's copy of each object, or nil
+// where there is none. Of an established CRD it returns only the metadata.
+func (c *Client) Observe(ctx context.Context, objects []Object) ([]Object, Readiness, error) {
+	live, verdicts, err := c.judgeAll(ctx, objects)
+	if err != nil {
+		return nil, Readiness{}, err
+	}
 	var r Readiness
 	for _, v := range verdicts {
 		switch {
@@ -43,24 +52,24 @@ func (c *Client) Ready(ctx context.Context, objects []Object) (Readiness, error)
 			r.Unready = append(r.Unready, *v.lack)
 		}
 	}
-	return r, cmp.Or(errs...)
+	return live, r, nil
+}
+
+// judgeAll takes an object that cannot be read for a missing one, and returns the first such error.
+func (c *Client) judgeAll(ctx context.Context, objects []Object) ([]Object, []verdict, error) {
+	live, err := results(objects, c.read(ctx, objects, func(obj Object) bool { return IsCRD(obj) && c.serves(ctx, obj) }))
+	verdicts, _ := each(indices(objects), func(i int) (verdict, error) {
+		if established := live[i] != nil && IsCRD(live[i]) && !has(live[i], "spec"); established && live[i].GetDeletionTimestamp() == nil {
+			return isReady(), nil
+		}
+		return c.judge(ctx, objects[i], live[i]), nil
+	})
+	return live, verdicts, err
 }
 
 func (c *Client) glance(ctx context.Context, obj Object) (verdict, error) {
-	if inert(obj) || IsCRD(obj) && c.serves(ctx, obj) {
-		at, err := c.locate(ctx, obj)
-		if err == nil {
-			live, err := c.metadata.Resource(at.resource).Namespace(at.namespace).Get(ctx, at.name, metav1.GetOptions{})
-			if err == nil && live.DeletionTimestamp == nil {
-				return isReady(), nil
-			}
-		}
-	}
-	live, err := c.Get(ctx, obj)
-	if err != nil {
-		return verdict{}, err
-	}
-	return c.judge(ctx, obj, live), nil
+	_, verdicts, err := c.judgeAll(ctx, []Object{obj})
+	return verdicts[0], err
 }
 
 // serves reports whether discovery lists a CRD's resource, as it does once the CRD is established.
@@ -77,11 +86,11 @@ func (c *Client) serves(ctx context.Context, crd Object) bool {
 func (c *Client) WaitReady(ctx context.Context, p cluster.Progress, objects []Object) error {
 	// One request settles most objects. Only the rest, and workloads, need a watch.
 	objects = slices.DeleteFunc(slices.Clone(objects), inert)
-	verdicts, errs := each(objects, func(obj Object) (verdict, error) { return c.glance(ctx, obj) })
+	_, verdicts, _ := c.judgeAll(ctx, objects) // the watch reports what cannot be read
 	var watched []Object
 	pending := false
 	for i, obj := range objects {
-		unready := errs[i] != nil || verdicts[i].lack != nil
+		unready := verdicts[i].lack != nil
 		if pending = pending || unready; unready || tierOf(obj) == tierWorkloads {
 			watched = append(watched, obj)
 		}
@@ -93,5 +102,25 @@ func (c *Client) WaitReady(ctx context.Context, p cluster.Progress, objects []Ob
 	touched := parallel.Start(func() { c.touchStalledCRDs(ctx, p, watched) })
 	defer touched()
 	defer stop()
-	return c.await(ctx, p, watched, c.judge)
+	err := c.await(ctx, p, watched, c.judge)
+	if err != nil && Expired(ctx) && c.readyAfterAll(ctx, watched) {
+		return nil
+	}
+	return err
+}
+
+// Expired reports whether ctx was ended by a limit on this attempt, and not because the run must stop.
+func Expired(ctx context.Context) bool {
+	cause := context.Cause(ctx)
+	return cause != nil && !errors.Is(cause, context.Canceled) && !errors.Is(cause, cluster.ErrLeaseLost)
+}
+
+// readyAfterAll looks once more when time has run out. If the process was
+// suspended meanwhile, what the watch last saw may be long out of date.
+func (c *Client) readyAfterAll(ctx context.Context, objects []Object) bool {
+	const lastLookTimeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(Impatient(context.WithoutCancel(ctx)), lastLookTimeout)
+	defer cancel()
+	readiness, err := c.Ready(ctx, objects)
+	return err == nil && readiness.Err() == nil
 }

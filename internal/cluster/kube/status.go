@@ -47,11 +47,16 @@ func inert(obj Object) bool {
 	return tierOf(obj) == tierSettings || tierOf(obj) == tierWebhooks
 }
 
+// RemovesItself reports whether obj is a Job that is deleted once it is done.
+func RemovesItself(obj Object) bool {
+	return kindOf(obj) == "Job.batch" && has(obj, "spec", "ttlSecondsAfterFinished")
+}
+
 // judge gives the verdict on live, the cluster's copy of want, which may be nil.
 func (c *Client) judge(ctx context.Context, want, live Object) verdict {
 	switch {
-	case live == nil && kindOf(want) == "Job.batch" && has(want, "spec", "ttlSecondsAfterFinished"):
-		return isReady() // it removes itself when it is done
+	case live == nil && RemovesItself(want):
+		return isReady()
 	case live == nil:
 		return lacks(about(want, cluster.ReasonMissing, "does not exist"))
 	case live.GetDeletionTimestamp() != nil:

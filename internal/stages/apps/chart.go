@@ -27,7 +27,7 @@ type chartSource struct {
 
 func newChart(s spec) kind {
 	source := &chartSource{spec: s, release: helm.Release{
-		Name: s.app.Release, Namespace: s.app.Namespace, TakeOwnership: s.app.TakeOwnership,
+		Name: s.app.Release, Namespace: s.app.Namespace, TakeOwnership: s.app.TakeOwnership, SkipCRDs: s.app.SkipCRDs,
 	}}
 	if s.app.CRDsOnly {
 		return crdsOnly{source}

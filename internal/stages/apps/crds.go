@@ -183,6 +183,11 @@ func (t *target) applyEarly(ctx context.Context, definitions []definition) (chan
 		if served {
 			continue
 		}
+		if live, err := t.client.Get(ctx, def.crd); err != nil {
+			return false, err
+		} else if live != nil && !mayReplaceCRD(def.crd, live) {
+			continue
+		}
 		lacking = append(lacking, def.kind)
 		if !slices.Contains(crds, def.crd) {
 			t.Log(fmt.Sprintf("applying CRD %s of app %s first", def.crd.GetName(), def.supplier))

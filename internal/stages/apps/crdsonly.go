@@ -1,93 +1,72 @@
 package apps
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"bootui/internal/cluster/helm"
-	"bootui/internal/cluster/kube"
 	"bootui/internal/stages/step"
 )
 
 // crdsOnly is a chart's CRDs without a release.
 type crdsOnly struct{ *chartSource }
 
-// ours returns the CRDs that neither a GitOps tool nor a release manages,
-// and names one that manages the rest.
-func (c crdsOnly) ours(ctx context.Context, t *target) (crds []kube.Object, owner string, err error) {
-	r, err := t.rendered(ctx)
+func (c crdsOnly) items(r rendering) []item { return c.crdItems(r.objects) }
+
+// observe decides which CRDs to apply, and records them.
+func (c crdsOnly) observe(ctx context.Context, t *target) (plan crdPlan, err error) {
+	r := t.resolved
+	live, err := t.client.Read(ctx, r.objects)
 	if err != nil {
-		return nil, "", err
+		return plan, err
 	}
-	existing, err := t.client.Existing(ctx, r.objects)
-	owners := map[string]string{}
-	for _, live := range existing {
-		if release := helm.ReleaseOf(live); release != "" {
-			owners[live.GetName()] = "release " + release
-		}
-		owners[live.GetName()] = cmp.Or(takenOver(live), owners[live.GetName()])
-		owner = cmp.Or(owner, owners[live.GetName()])
+	err = t.record(ctx, func(_ *record, l ledger) []item {
+		plan = c.planCRDs(l, r.objects, live, helm.State{})
+		return plan.items
+	})
+	return plan, err
+}
+
+func (p crdPlan) unchanged() (step.Outcome, error) {
+	switch {
+	case len(p.apply) > 0:
+		return step.Unchanged("%s up to date", step.Plural(len(p.apply), "CRD"))
+	case p.owner != "":
+		return leftTo(p.owner)
+	case len(p.awaited) > 0:
+		return step.Unchanged("left alone: another app has applied them")
 	}
-	crds = slices.DeleteFunc(slices.Clone(r.objects), func(crd kube.Object) bool { return owners[crd.GetName()] != "" })
-	return crds, owner, err
+	return step.Unchanged("left alone: the cluster's CRDs are newer")
 }
 
 func (c crdsOnly) apply(ctx context.Context, t *target) (step.Outcome, error) {
-	crds, owner, err := c.ours(ctx, t)
+	plan, err := c.observe(ctx, t)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	if len(crds) == 0 {
-		return leftTo(owner)
-	}
-	t.track(crds)
-	changes, err := t.client.Apply(ctx, t, crds)
-	if err == nil {
-		err = helm.AwaitKinds(ctx, t.client, t, helm.DefinedKinds(crds...))
-	}
+	t.track(plan.apply)
+	changes, err := plan.carryOut(ctx, t)
 	if err != nil {
 		return step.Outcome{}, err
 	}
 	if len(changes) == 0 {
-		return step.Unchanged("%s up to date", step.Plural(len(crds), "CRD"))
+		return plan.unchanged()
 	}
+	t.showChanges(changes...)
 	return step.Changed("applied %s of %s", step.Plural(len(changes), "CRD"), c.release.Chart.Version)
 }
 
 func (c crdsOnly) check(ctx context.Context, t *target) (step.Outcome, error) {
-	crds, owner, err := c.ours(ctx, t)
+	plan, err := c.observe(ctx, t)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	if len(crds) == 0 {
-		return leftTo(owner)
-	}
-	changes, err := t.client.DryRun(ctx, crds)
+	changes, err := t.client.DryRun(ctx, plan.apply)
 	if err != nil {
 		return step.Outcome{}, err
 	}
 	if len(changes) == 0 {
-		return step.Unchanged("%s up to date", step.Plural(len(crds), "CRD"))
+		return plan.unchanged()
 	}
-	return step.Changed("would apply %s", step.Plural(len(changes), "CRD"))
-}
-
-func (c crdsOnly) remove(ctx context.Context, t *target, opts DownOptions) (step.Outcome, error) {
-	if !opts.CRDs {
-		return step.Unchanged("CRDs kept")
-	}
-	crds, _, err := c.ours(ctx, t)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	t.track(crds)
-	deleted, err := t.client.Delete(ctx, t, crds)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	if deleted == 0 {
-		return step.Unchanged("not installed")
-	}
-	return step.Changed("deleted %s", step.Plural(deleted, "CRD"))
+	t.showChanges(changes...)
+	return step.Outcome{Changed: true, Absent: creates(changes), Message: "would apply " + step.Plural(len(changes), "CRD")}, nil
 }

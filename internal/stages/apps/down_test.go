@@ -58,7 +58,7 @@ func TestDownKeepsVolumesUnlessTold(t *testing.T) {
 	if p.down(DownOptions{}).says("web", "uninstalled"); claims() != 2 {
 		t.Fatalf("%d of 2 claims were kept", claims())
 	}
-	if p.down(DownOptions{Volumes: true}).says("web", "deleted 2 objects"); claims() != 0 {
+	if p.down(volumes).says("web", "deleted 2 objects"); claims() != 0 {
 		t.Errorf("%d claims are left", claims())
 	}
 }
@@ -78,7 +78,7 @@ func TestOrder(t *testing.T) {
 	p.apps("{name: last, needs: [first], run: [x]}", "{name: first, run: [x]}", "{name: cni, cni: true, needs: [crds], run: [x]}", "{name: crds, run: [x]}")
 	set, cfg := New(p.env, p), p.config()
 	var up, down []string
-	for _, s := range set.Steps(cfg) {
+	for _, s := range set.Steps(cfg, Options{}) {
 		up = append(up, s.Title+" < "+strings.Join(s.Needs, " "))
 	}
 	if want := []string{"last < nodes app/first", "first < nodes", "cni < api app/crds", "crds < api"}; !slices.Equal(up, want) {
@@ -87,15 +87,10 @@ func TestOrder(t *testing.T) {
 	if got := set.BeforeNodes(cfg); !slices.Equal(got, []string{"app/cni"}) {
 		t.Errorf("before nodes: %v", got)
 	}
-	steps, err := set.DownSteps(cfg, DownOptions{})
-	p.must(err)
-	for _, s := range steps {
+	for _, s := range set.DownSteps(cfg, DownOptions{}) {
 		down = append(down, s.ID+" < "+strings.Join(s.Needs, " "))
 	}
-	if want := []string{"confirm < api", "app/last < confirm", "app/first < app/last", "app/cni < app/first", "app/crds < app/cni"}; !slices.Equal(down, want) {
+	if want := []string{"confirm < api", "prune < confirm", "app/last < prune", "app/first < app/last", "app/cni < app/first", "app/crds < app/cni"}; !slices.Equal(down, want) {
 		t.Errorf("down: got %q, want %q", down, want)
-	}
-	if _, err := set.DownSteps(cfg, DownOptions{Only: []string{"frist"}}); err == nil || !strings.Contains(err.Error(), `no app "frist"`) {
-		t.Errorf("an unknown app: %v", err)
 	}
 }

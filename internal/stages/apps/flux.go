@@ -9,6 +9,7 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/flux"
+	"bootui/internal/cluster/kube"
 	"bootui/internal/config"
 	"bootui/internal/stages/step"
 )
@@ -60,7 +61,7 @@ func (f *fluxApp) renderManifests(ctx context.Context) (*flux.Manifests, error) 
 	return manifests, err
 }
 
-// remote reads the credentials afresh, so that a retry sees a mended file.
+// remote reads the credentials afresh, so that a retry sees a corrected file.
 func (f *fluxApp) remote(ctx context.Context) (*flux.Remote, error) {
 	c := f.app.Flux
 	var errs []error
@@ -92,6 +93,9 @@ func (f *fluxApp) remote(ctx context.Context) (*flux.Remote, error) {
 
 func (f *fluxApp) bootstrap(ctx context.Context, t *target) (*flux.Bootstrap, error) {
 	remote, err := f.remote(ctx)
+	if err == nil {
+		err = t.record(ctx, func(*record, ledger) []item { return f.items(rendering{}) })
+	}
 	return &flux.Bootstrap{Manifests: f.manifests, Remote: remote, Client: t.client, Track: t.track}, err
 }
 
@@ -115,28 +119,35 @@ func (f *fluxApp) check(ctx context.Context, t *target) (step.Outcome, error) {
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	work, revision, err := b.Check(ctx)
-	switch {
-	case err != nil:
-		return step.Outcome{}, err
-	case work != "":
-		return step.Changed("%s", work)
-	}
-	return step.Unchanged("Flux has applied %s", revision)
-}
-
-// remove needs no credentials, since it leaves the repository as it is.
-func (f *fluxApp) remove(ctx context.Context, t *target, opts DownOptions) (step.Outcome, error) {
-	manifests, err := f.renderManifests(ctx)
+	pending, err := b.Check(ctx)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	deleted, err := manifests.Uninstall(ctx, t, t.client, opts.keeps)
-	switch {
-	case err != nil:
-		return step.Outcome{}, err
-	case deleted == 0:
-		return step.Unchanged("not installed")
+	lines := t.diffOf(pending.Objects)
+	for _, file := range pending.Files {
+		lines = append(append(lines, "commit "+file.Path), lineDiff(file.Before, file.After)...)
 	}
-	return step.Changed("removed Flux; what it deployed is still there")
+	if t.show(lines); pending.Work != "" {
+		return step.Outcome{Changed: true, Absent: len(pending.Files) > 0 || creates(pending.Objects), Message: pending.Work}, nil
+	}
+	return step.Unchanged("Flux has applied %s", pending.Revision)
+}
+
+func (f *fluxApp) items(rendering) []item {
+	parts := refs(itemsOf(f.manifests.Parts()))
+	kube.DefaultNamespace(parts, f.app.Namespace)
+	items := itemsOf(parts)
+	for i := range items {
+		items[i].Owner = ownerFlux
+	}
+	return items
+}
+
+// probe finds credentials that the repository refuses, before anything is changed.
+func (f *fluxApp) probe(ctx context.Context) error {
+	remote, err := f.remote(ctx)
+	if err != nil || f.env.Offline {
+		return err
+	}
+	return remote.CheckLogin(ctx, f.app.Flux.Branch)
 }

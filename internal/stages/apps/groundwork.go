@@ -3,9 +3,6 @@ package apps
 import (
 	"context"
 	"slices"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bootui/internal/cluster/helm"
 	"bootui/internal/cluster/kube"
@@ -13,23 +10,12 @@ import (
 
 // applyGroundwork applies what Helm would not: the crds/ folder on an upgrade,
 // and templated CRDs that the same release uses.
-func (c chartApp) applyGroundwork(ctx context.Context, t *target) error {
+func (c chartApp) applyGroundwork(ctx context.Context, t *target, crds crdPlan) error {
 	if err := c.claim(ctx, t); err != nil {
 		return err
 	}
-	if len(c.parts.CRDs) > 0 {
-		crds := slices.Clone(c.parts.CRDs)
-		kube.DefaultNamespace(crds, c.release.Namespace)
-		crds, _, err := t.leaveAlone(ctx, crds)
-		if err != nil {
-			return err
-		}
-		if _, err := t.client.Apply(ctx, t, crds); err != nil {
-			return err
-		}
-		if err := helm.AwaitKinds(ctx, t.client, t, helm.DefinedKinds(crds...)); err != nil {
-			return err
-		}
+	if _, err := crds.carryOut(ctx, t); err != nil {
+		return err
 	}
 	used := slices.DeleteFunc(newDraft(rendering{objects: c.parts.Objects}).defines, func(def definition) bool {
 		return !slices.ContainsFunc(c.parts.Objects, func(obj kube.Object) bool { return obj.GroupVersionKind() == def.kind })
@@ -53,7 +39,7 @@ func (c chartApp) claim(ctx context.Context, t *target) error {
 	}
 	_, err = t.client.Apply(ctx, t, slices.DeleteFunc(shared, func(obj kube.Object) bool {
 		return !slices.ContainsFunc(existing, func(live kube.Object) bool {
-			return sameObject(obj, live) && helm.ReleaseOf(live) == "" && madeByBootui(live)
+			return kube.Same(obj, live) && helm.ReleaseOf(live) == "" && madeByBootui(live) && !kube.Downgrades(obj, live)
 		})
 	}))
 	return err
@@ -61,8 +47,6 @@ func (c chartApp) claim(ctx context.Context, t *target) error {
 
 // madeByBootui reports whether nobody else has set more than an object's status.
 func madeByBootui(live kube.Object) bool {
-	managers := live.GetManagedFields()
-	return len(managers) > 0 && !slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "" && !strings.HasPrefix(entry.Manager, "bootui")
-	})
+	managers := kube.Managers(live)
+	return len(managers) > 0 && !slices.ContainsFunc(managers, func(m kube.Manager) bool { return !m.IsBootui() })
 }

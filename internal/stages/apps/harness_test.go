@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -78,7 +79,7 @@ func (p *project) apps(lines ...string) {
 }
 
 func (p *project) configure(cluster string, apps ...string) {
-	p.write("bootui.yaml", "version: 1\nname: test\n"+cluster+"\napps:\n  - "+strings.Join(apps, "\n  - ")+"\n")
+	p.write("bootui.yaml", "version: 1\nname: NS\n"+cluster+"\napps:\n  - "+strings.Join(apps, "\n  - ")+"\n")
 }
 
 func (p *project) config() *config.Config {
@@ -124,6 +125,7 @@ var labLease = sync.OnceValues(func() (*kube.Lease, error) {
 type silent struct{ engine.Reporter }
 
 func (silent) Status(string)             {}
+func (silent) Count(int, int)            {}
 func (silent) Log(string)                {}
 func (silent) Announce(string, []string) {}
 
@@ -153,6 +155,7 @@ func (p *project) eventually(what string, holds func() bool) {
 // trial is a run of the apps' steps through the engine.
 type trial struct {
 	*project
+	set    *Set
 	engine *engine.Engine
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -164,12 +167,15 @@ func (p *project) start(steps func(*Set, *config.Config) []step.Step, work func(
 	nothing := func(context.Context, engine.Reporter) (engine.Outcome, error) { return engine.Outcome{}, nil }
 	stages := []engine.Stage{{ID: step.API, Run: nothing}, {ID: step.Nodes, Run: nothing}}
 	for _, s := range steps(set, p.config()) {
+		if p.env.Scope.Skipped(s.ID) {
+			s.Apply = func(context.Context, *step.Task) (step.Outcome, error) { return step.Outcome{}, nil }
+		}
 		stages = append(stages, s.Stage(work(s)))
 	}
 	e, err := engine.New(stages, engine.Options{Clean: p.env.Secrets.Clean})
 	p.must(err)
 	ctx, cancel := context.WithTimeout(p.Context(), patience)
-	run := &trial{project: p, engine: e, cancel: cancel, done: make(chan struct{})}
+	run := &trial{project: p, set: set, engine: e, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(run.done)
 		defer set.stop()
@@ -181,21 +187,43 @@ func (p *project) start(steps func(*Set, *config.Config) []step.Step, work func(
 
 func applying(s step.Step) step.Func { return s.Apply }
 
-func (p *project) startUp() *trial { return p.start((*Set).Steps, applying) }
+func checking(s step.Step) step.Func { return s.Check }
+
+// steps are the apps' and the prune's.
+func (p *project) steps(opts Options) func(*Set, *config.Config) []step.Step {
+	opts.Yes = !p.unconfirmed
+	return func(s *Set, cfg *config.Config) []step.Step {
+		steps := s.Steps(cfg, opts)
+		var ids []string
+		for _, st := range steps {
+			ids = append(ids, st.ID)
+		}
+		return append(steps, s.PruneStep(cfg, ids, opts))
+	}
+}
+
+func (p *project) startUp() *trial { return p.start(p.steps(Options{}), applying) }
 
 func (p *project) up() *trial { return p.startUp().wait() }
 
-func (p *project) status() *trial {
-	return p.start((*Set).Steps, func(s step.Step) step.Func { return s.Check }).wait()
+func (p *project) prune(data Data) *trial {
+	return p.start(p.steps(Options{Prune: true, Data: data}), applying).wait()
 }
+
+func (p *project) status() *trial { return p.start(p.steps(Options{}), checking).wait() }
+
+func (p *project) diff() *trial { return p.start(p.steps(Options{Diff: true}), checking).wait() }
 
 func (p *project) startDown(opts DownOptions) *trial {
 	opts.Yes = !p.unconfirmed
-	return p.start(func(s *Set, cfg *config.Config) []step.Step {
-		steps, err := s.DownSteps(cfg, opts)
-		p.must(err)
-		return steps
-	}, applying)
+	return p.start(func(s *Set, cfg *config.Config) []step.Step { return s.DownSteps(cfg, opts) }, applying)
+}
+
+// runStep applies one of some steps, with no engine.
+func (p *project) runStep(steps []step.Step, id string) error {
+	st := steps[slices.IndexFunc(steps, func(st step.Step) bool { return st.ID == id })]
+	_, err := st.Apply(p.Context(), &step.Task{Reporter: silent{}})
+	return err
 }
 
 func (p *project) down(opts DownOptions) *trial { return p.startDown(opts).wait() }
@@ -213,7 +241,7 @@ func (r *trial) stop() *trial {
 // describe is an app's state, message and problem as one text, such as "done changed: installed 1.0.0".
 func (r *trial) describe(app string) string {
 	for _, s := range r.engine.Snapshot().Stages {
-		if s.ID != step.AppID(app) {
+		if s.ID != step.AppID(app) && s.ID != app {
 			continue
 		}
 		text := string(s.State)
@@ -250,5 +278,27 @@ func (r *trial) await(app, want string) *trial {
 		}
 		return strings.Contains(r.describe(app), strings.ReplaceAll(want, "NS", r.ns))
 	})
+	return r
+}
+
+// log is that of all the stages.
+func (r *trial) log() string {
+	var text strings.Builder
+	for _, s := range r.engine.Snapshot().Stages {
+		for _, event := range r.engine.Log(s.ID) {
+			fmt.Fprintln(&text, event.Line)
+		}
+	}
+	return text.String()
+}
+
+// logged checks that the log holds every one of wanted.
+func (r *trial) logged(wanted ...string) *trial {
+	r.Helper()
+	for _, want := range wanted {
+		if log := r.log(); !strings.Contains(log, strings.ReplaceAll(want, "NS", r.ns)) {
+			r.Fatalf("want %q in the log:\n%s", want, log)
+		}
+	}
 	return r
 }

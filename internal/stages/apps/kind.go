@@ -1,6 +1,6 @@
 // Package apps turns the config's apps into stages. A Set does what every app
-// needs: order, namespaces, the lease, CRDs that come from another app, and
-// evidence. A kind does the rest.
+// needs: order, namespaces, the lease, CRDs that come from another app,
+// evidence, the inventory and removal. A kind does the rest.
 package apps
 
 import (
@@ -34,9 +34,10 @@ type kind interface {
 	apply(context.Context, *target) (step.Outcome, error)
 	// check says whether apply would change anything. render has succeeded.
 	check(context.Context, *target) (step.Outcome, error)
-	// remove deletes the app and waits until it is gone. render may not have
-	// been called: t.rendered calls it.
-	remove(context.Context, *target, DownOptions) (step.Outcome, error)
+	// items returns what a successful render says that the app would own. It
+	// stands in for the record of an app that was deployed without one. Apply and
+	// check call t.record before they change anything; removal works from that.
+	items(rendering) []item
 }
 
 // spec is what a kind is made from.
@@ -74,42 +75,10 @@ type rendering struct {
 // provisional reports whether more APIs might make the app render in full.
 func (r rendering) provisional() bool { return r.opaque || r.lacks != "" }
 
-// target is one attempt's line to the operator and to the cluster.
-type target struct {
-	*step.Task
-	client *kube.Client
-	// kubeconfig returns the path of a file that reaches the cluster, and may have to write it.
-	kubeconfig func(context.Context) (string, error)
-	// exclusive means that the lease is held.
-	exclusive bool
-	// rendered returns the result of the kind's render, calling it at most once.
-	rendered func(context.Context) (rendering, error)
-	// track names the objects that explain a slow or failed attempt. Those last
-	// named by a successful apply or check must be ready for the health stage.
-	track func([]kube.Object)
-}
-
-// DownOptions widen or narrow a removal.
-type DownOptions struct {
-	// CRDs also removes CustomResourceDefinitions, and so their objects.
-	CRDs bool
-	// Volumes also removes claims, volumes and the namespaces that an app declares.
-	Volumes bool
-	// NoHooks runs none of the charts' delete hooks.
-	NoHooks bool
-	// Only limits the removal to these apps.
-	Only []string
-	// Yes confirms the removal.
-	Yes bool
-}
-
-// keeps reports whether a removal leaves obj in the cluster.
-func (o DownOptions) keeps(obj kube.Object) bool {
-	switch obj.GroupVersionKind().GroupKind().String() {
-	case "CustomResourceDefinition.apiextensions.k8s.io":
-		return !o.CRDs
-	case "PersistentVolumeClaim", "PersistentVolume", "Namespace":
-		return !o.Volumes
+// track names the objects that must be ready, unless the app need not be.
+func (s spec) track(t *target, objects []kube.Object) {
+	if !s.app.WaitReady {
+		objects = nil
 	}
-	return false
+	t.track(objects)
 }

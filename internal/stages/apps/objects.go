@@ -1,11 +1,12 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
-	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
 	"bootui/internal/config"
 	"bootui/internal/stages/step"
@@ -48,41 +49,77 @@ func (o objectSet) parse(docs []config.Document) (rendering, error) {
 	return r, problems.Err()
 }
 
-// own returns the app's objects, but for those that a GitOps tool has taken over.
+func (objectSet) items(r rendering) []item { return itemsOf(r.objects) }
+
+// own records the app's objects, and returns those that it may apply: not those
+// that a GitOps tool has taken over, nor a CRD that is a release's or is newer.
 func (o objectSet) own(ctx context.Context, t *target) (objects []kube.Object, note string, err error) {
-	r, err := t.rendered(ctx)
+	r := t.resolved
+	live, err := t.client.Read(ctx, r.objects)
 	if err != nil {
 		return nil, "", err
 	}
-	objects, owner, err := t.leaveAlone(ctx, r.objects)
+	var owner string
+	for i, obj := range r.objects {
+		switch {
+		case live[i] != nil && takenOver(live[i]) != "" && takenOver(obj) == "":
+			owner = takenOver(live[i])
+		case live[i] != nil && kube.IsCRD(obj) && !mayReplaceCRD(obj, live[i]):
+			owner = cmp.Or(ownerOf(live[i]), "a newer version")
+		default:
+			objects = append(objects, obj)
+		}
+	}
 	if owner != "" {
 		note = "; " + step.Plural(len(r.objects)-len(objects), "object") + " left to " + owner
 	}
-	return objects, note, err
+	return objects, note, t.record(ctx, func(earlier *record, _ ledger) []item {
+		items := itemsOf(r.objects)
+		for i := range items {
+			if known := earlier.find(items[i]); live[i] != nil {
+				items[i].Borrowed = known != nil && known.Borrowed || known == nil && madeByOthers(live[i])
+			}
+		}
+		return items
+	})
+}
+
+// madeByOthers reports whether an object that an app declares is one that it
+// only amends, such as CoreDNS's config. What was applied by hand, it adopts.
+func madeByOthers(live kube.Object) bool {
+	managers := kube.Managers(live)
+	return len(managers) > 0 && !slices.ContainsFunc(managers, func(m kube.Manager) bool { return m.IsBootui() || m.ByHand() })
 }
 
 func (o objectSet) apply(ctx context.Context, t *target) (step.Outcome, error) {
 	var objects []kube.Object
 	var note string
-	// Even a read fails while a conversion webhook is starting.
-	err := cluster.Wait{For: "the API server to show the objects", ProbeTimeout: o.app.Timeout}.Until(ctx, t, func(ctx context.Context) (err error) {
-		if objects, note, err = o.own(ctx, t); kube.Retryable(err) || ctx.Err() != nil {
+	var scaling []kube.Change
+	err := t.untilReadable(ctx, func(ctx context.Context) (err error) {
+		if objects, note, err = o.own(ctx, t); err != nil {
 			return err
 		}
-		return cluster.Permanent(err)
+		scaling, err = t.client.DryRun(ctx, slices.DeleteFunc(slices.Clone(objects), func(obj kube.Object) bool { return obj.GetKind() != "StatefulSet" }))
+		return err
 	})
+	if err == nil {
+		err = t.confirmScaling(ctx, scaling)
+	}
 	if err != nil {
 		return step.Outcome{}, err
 	}
 	t.track(objects)
 	changes, err := t.client.Apply(ctx, t, objects)
-	if err == nil {
+	if slices.ContainsFunc(changes, func(change kube.Change) bool { return change.Before != nil }) { // a first install has nothing to compare
+		t.showChanges(changes...)
+	}
+	if err == nil && o.app.WaitReady {
 		err = t.client.WaitReady(ctx, t, objects)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return step.Outcome{}, err
-	case len(changes) == 0:
+	}
+	if o.track(t, objects); len(changes) == 0 {
 		return step.Unchanged("%s up to date%s", step.Plural(len(objects), "object"), note)
 	}
 	return step.Changed("applied %d of %s%s", len(changes), step.Plural(len(objects), "object"), note)
@@ -93,44 +130,31 @@ func (o objectSet) check(ctx context.Context, t *target) (step.Outcome, error) {
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	t.track(objects)
+	o.track(t, objects)
 	changes, err := t.client.DryRun(ctx, objects)
 	if err != nil {
 		return step.Outcome{}, err
 	}
-	if len(changes) == 1 {
-		return step.Changed("would %s", changes[0])
+	if len(changes) > 0 {
+		t.showChanges(changes...)
+		outcome := step.Outcome{Changed: true, Absent: creates(changes), Message: "would " + changes[0].String()}
+		if len(changes) > 1 {
+			outcome.Message += fmt.Sprintf(", and change %d more", len(changes)-1)
+		}
+		return outcome, nil
 	}
-	if len(changes) > 1 {
-		return step.Changed("would %s, and change %d more", changes[0], len(changes)-1)
-	}
-	readiness, err := t.client.Ready(ctx, objects)
-	if err == nil {
-		err = readiness.Err()
-	}
-	if err != nil {
-		return step.Outcome{}, err
+	if o.app.WaitReady && !t.opts.Diff {
+		readiness, err := t.client.Ready(ctx, objects)
+		if err := cmp.Or(err, readiness.Err()); err != nil {
+			return step.Outcome{}, err
+		}
 	}
 	return step.Unchanged("%s up to date%s", step.Plural(len(objects), "object"), note)
 }
 
-func (o objectSet) remove(ctx context.Context, t *target, opts DownOptions) (step.Outcome, error) {
-	objects, note, err := o.own(ctx, t)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	objects = slices.DeleteFunc(slices.Clone(objects), func(obj kube.Object) bool {
-		return opts.keeps(obj) || kube.IsSystemNamespace(obj) || kube.IsNode(obj)
-	})
-	t.track(objects)
-	deleted, err := t.client.Delete(ctx, t, objects)
-	switch {
-	case err != nil:
-		return step.Outcome{}, err
-	case deleted == 0:
-		return step.Unchanged("nothing to remove%s", note)
-	}
-	return step.Changed("removed %s%s", step.Plural(deleted, "object"), note)
+// creates reports whether some changes make an object, which later stages may stand on.
+func creates(changes []kube.Change) bool {
+	return slices.ContainsFunc(changes, func(change kube.Change) bool { return change.Before == nil })
 }
 
 // offline is the rendering of an app that cannot be known without a download.

@@ -5,11 +5,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
 	"bootui/internal/cluster/kube"
+	"bootui/internal/cluster/talos"
 	"bootui/internal/config"
+	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/lint"
 	"bootui/internal/stages/step"
 )
 
@@ -37,7 +41,7 @@ func (s *Set) Plan(ctx context.Context, cfg *config.Config, opts PlanOptions) st
 		u.resolution()
 	}
 	preview := step.Preview{Files: map[string][]byte{}, Details: map[string][]string{}}
-	apps := make([]planned, len(b.units))
+	resolutions, apps := make([]resolution, len(b.units)), make([]lint.App, len(b.units))
 	for i, u := range b.units {
 		resolved, err := u.resolution().wait(ctx, "the sources of "+u.app.Name)
 		if err != nil {
@@ -45,29 +49,66 @@ func (s *Set) Plan(ctx context.Context, cfg *config.Config, opts PlanOptions) st
 				preview.Problems = append(preview.Problems, err)
 			}
 		}
-		apps[i] = planned{App: u.app, resolution: resolved, unrendered: err != nil}
+		resolutions[i], apps[i] = resolved, resolved.forLint(u.app)
+		apps[i].Unrendered = err != nil
 	}
 	// Only now are all secrets known, so that each file hides them alike.
-	for _, app := range apps {
-		preview.Details[step.AppID(app.Name)] = app.describe()
-		for _, warning := range app.warnings {
+	for i, app := range apps {
+		preview.Details[step.AppID(app.Name)] = resolutions[i].describe()
+		for _, warning := range resolutions[i].warnings {
 			preview.Warnings = append(preview.Warnings, "app "+app.Name+": "+warning)
 		}
-		if len(app.objects) == 0 {
+		if len(app.Objects) == 0 {
 			continue
 		}
-		text, err := s.document(app.objects, opts.WithSecrets)
+		text, err := s.document(app.Objects, opts.WithSecrets)
 		if err != nil {
 			preview.Problems = append(preview.Problems, fmt.Errorf("app %s: %w", app.Name, err))
 		}
 		preview.Files[PlanFile(app.Name)] = text
 	}
-	r := b.review(ctx, apps)
-	preview.Warnings = append(preview.Warnings, r.warnings...)
-	if err := r.problems.Err(); err != nil {
+	problems, warnings := b.lint(ctx, apps)
+	preview.Warnings = append(preview.Warnings, warnings...)
+	if err := problems.Err(); err != nil {
 		preview.Problems = append(preview.Problems, err)
 	}
 	return preview
+}
+
+func (r resolution) forLint(app config.App) lint.App {
+	return lint.App{App: app, Objects: r.objects, Opaque: r.opaque, Lacks: r.lacks, Unsupplied: r.unsupplied}
+}
+
+func (b *batch) lint(ctx context.Context, apps []lint.App) (config.Problems, []string) {
+	controlPlanes := func() (configs []*talos.Config) {
+		machines, err := blueprint.Build(ctx, b.cfg, b.set.env.Secrets.Add)
+		if err != nil {
+			return nil // it is reported with the machines
+		}
+		for _, node := range machines.ControlPlanes() {
+			configs = append(configs, node.Draft)
+		}
+		return configs
+	}
+	return lint.Check(lint.Input{Config: b.cfg, Apps: apps, KubeVersion: b.kubeVersion, Follows: b.order.follows, ControlPlanes: controlPlanes})
+}
+
+func (r resolution) describe() []string {
+	lines := slices.Clone(r.details)
+	var suppliers []string
+	crds := map[string][]string{}
+	for _, def := range r.early {
+		if crds[def.supplier] == nil {
+			suppliers = append(suppliers, def.supplier)
+		}
+		if !slices.Contains(crds[def.supplier], def.crd.GetName()) {
+			crds[def.supplier] = append(crds[def.supplier], def.crd.GetName())
+		}
+	}
+	for _, supplier := range suppliers {
+		lines = append(lines, fmt.Sprintf("first applies CRD %s from app %s", listed(crds[supplier]), supplier))
+	}
+	return lines
 }
 
 func (s *Set) document(objects []kube.Object, withSecrets bool) ([]byte, error) {

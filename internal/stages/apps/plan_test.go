@@ -29,6 +29,10 @@ func TestPlanChecks(t *testing.T) {
 	role := func(group, resource, verb string) string {
 		return fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r}, rules: [{apiGroups: [%q], resources: [%s], verbs: [%s]}]}", group, resource, verb)
 	}
+	patched := func(patch string) string { return newCluster + "\n  patches: [{" + patch + "}]" }
+	exempting := func(namespace string) string {
+		return patched("cluster: {apiServer: {admissionControl: [{name: PodSecurity, configuration: {exemptions: {namespaces: [" + namespace + "]}}}]}}")
+	}
 	var (
 		widget     = aWidget("name: w", "")
 		privileged = aDeployment("agent", "app", "hostNetwork: true")
@@ -66,7 +70,11 @@ func TestPlanChecks(t *testing.T) {
 		{name: "an exempt namespace", web: strings.Replace(privileged, "name: agent", "name: agent, namespace: kube-system", 1)},
 		{name: "a stricter level", web: aDeployment("web", "app"), webHas: "podSecurity: restricted", cluster: existingCluster, problem: "podSecurity: baseline"},
 		{name: "an unknown level", web: privileged, cluster: existingCluster, warning: "may allow more"},
-		{name: "patched admission", web: privileged, cluster: newCluster + "\n  patches: [{cluster: {apiServer: {admissionControl: []}}}]", warning: "admission settings"},
+		{name: "an exemption", web: privileged, cluster: exempting("plan"), warning: "admission settings"},
+		{name: "an exemption of another namespace", web: privileged, cluster: exempting("other"), problem: "baseline would refuse"},
+		{name: "a patch that only mentions manifests", web: widget, cluster: patched("machine: {kubelet: {disableManifestsDirectory: true}}"), problem: "no app supplies"},
+		{name: "a manifest in the machine config", web: widget, cluster: patched("cluster: {extraManifests: [http://127.0.0.1/a]}"), warning: "machine config may supply it"},
+		{name: "a built-in kind in lower case", web: "{apiVersion: v1, kind: configmap, metadata: {name: c}}", cluster: existingCluster, problem: "write it as ConfigMap"},
 
 		{name: "no load balancer", web: service, problem: "service plan/s is a LoadBalancer, and no app gives it an address"},
 		{name: "a load balancer", web: service, other: role("", "services/status", "update")},

@@ -8,34 +8,31 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/config"
+	"bootui/internal/parallel"
+	"bootui/internal/stages/lint"
 	"bootui/internal/stages/step"
 )
 
 // downloadGrace is how long Prepare waits for a source that has answered.
 const downloadGrace = 2 * time.Second
 
-// Prepare fetches and renders the apps that are not left out, and reports every
-// failure. A download that is still going after a short while goes on in the
-// background, and its app's stage waits for it.
-func (s *Set) Prepare(ctx context.Context, t *step.Task, cfg *config.Config) error {
+// probeTimeout is how long Deployable waits for a server, which an app may have yet to start.
+const probeTimeout = 5 * time.Second
+
+// Prepare fetches and renders the apps that are not left out, and names those
+// that fail, which is left to their own stages. A download that is still going
+// after a short while goes on in the background, and its app's stage waits for it.
+func (s *Set) Prepare(ctx context.Context, t *step.Task, cfg *config.Config) (failed []string, err error) {
 	b := s.batch(cfg)
-	units := slices.DeleteFunc(slices.Clone(b.units), (*unit).leftOut)
-	for _, u := range units {
-		u.forgetFailure()
-	}
-	for _, u := range units {
-		u.resolution()
-	}
-	slow, err := b.settle(ctx, t, units)
+	units, slow, err := b.renderAll(ctx, t)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var errs []error
 	for _, u := range units {
-		if d := u.draft(); d.failed() {
-			errs = append(errs, d.err)
+		if err := u.failure(); err != nil {
+			failed = append(failed, u.app.Name)
+			t.Announce("warning: app "+u.app.Name+" cannot be deployed:", strings.Split(err.Error(), "\n"))
 		} else if r := u.resolution(); r.ended() {
-			errs = append(errs, r.err)
 			for _, warning := range r.value.warnings {
 				t.Log("warning: app " + u.app.Name + ": " + warning)
 			}
@@ -44,25 +41,72 @@ func (s *Set) Prepare(ctx context.Context, t *step.Task, cfg *config.Config) err
 	if len(slow) > 0 {
 		t.Log("still downloading, while the run goes on: " + strings.Join(slow, ", "))
 	}
-	if err := config.Join(errs); err != nil {
+	for _, problem := range s.Foreseen(ctx, cfg) {
+		t.Announce("warning: "+problem.Message, []string{"fix: " + problem.Fix})
+	}
+	return failed, nil
+}
+
+// probed is a kind that can find out early whether a server will refuse it.
+type probed interface {
+	probe(context.Context) error
+}
+
+// Deployable returns the faults of all the apps in the run that can be found
+// with no cluster. They are for stopping a new cluster before its disks are written.
+func (s *Set) Deployable(ctx context.Context, t *step.Task, cfg *config.Config) error {
+	units, _, err := s.batch(cfg).renderAll(ctx, t)
+	if err != nil {
 		return err
 	}
-	if len(slow) == 0 && len(units) == len(b.units) {
-		b.forewarn(ctx, t)
+	return config.Join(parallel.Each(0, units, func(u *unit) error {
+		kind, ok := u.kind.(probed)
+		if err := u.failure(); err != nil || !ok {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		return u.blame(kind.probe(ctx))
+	}))
+}
+
+// renderAll returns the units that are in the run, once all but the slow ones are resolved.
+func (b *batch) renderAll(ctx context.Context, t *step.Task) (units []*unit, slow []string, err error) {
+	units = slices.DeleteFunc(slices.Clone(b.units), (*unit).leftOut)
+	for _, u := range units {
+		u.forgetFailure()
+	}
+	for _, u := range units {
+		u.resolution()
+	}
+	slow, err = b.settle(ctx, t, units)
+	return units, slow, err
+}
+
+// failure is nil for an app that has rendered, or still may.
+func (u *unit) failure() error {
+	if d := u.draft(); d.failed() {
+		return d.err
+	}
+	if r := u.resolution(); r.failed() {
+		return r.err
 	}
 	return nil
 }
 
-// forewarn shows the plan's problems before any disk is written. They stop
-// nothing, since the cluster may have been given by hand what they miss.
-func (b *batch) forewarn(ctx context.Context, t *step.Task) {
-	apps := make([]planned, len(b.units))
+// Foreseen returns what `plan` would find wrong with the apps, if all are in the
+// run and have rendered. It stops nothing, since the cluster may have been given by hand what they miss.
+func (s *Set) Foreseen(ctx context.Context, cfg *config.Config) config.Problems {
+	b := s.batch(cfg)
+	apps := make([]lint.App, len(b.units))
 	for i, u := range b.units {
-		apps[i] = planned{App: u.app, resolution: u.resolution().value}
+		if u.leftOut() || !u.resolution().ended() || u.failure() != nil {
+			return nil
+		}
+		apps[i] = u.resolution().value.forLint(u.app)
 	}
-	for _, problem := range b.review(ctx, apps).problems {
-		t.Announce("warning: "+problem.Message, []string{"fix: " + problem.Fix})
-	}
+	problems, _ := b.lint(ctx, apps)
+	return problems
 }
 
 // settle waits until the units are resolved, or until the grace is over and all

@@ -25,7 +25,13 @@ func (p *project) prepare(set *Set, cfg *config.Config, leftOut string) error {
 	p.Cleanup(set.Close)
 	p.env.Scope.Skip(leftOut)
 	defer p.env.Scope.Restore(leftOut)
-	return set.Prepare(p.Context(), &step.Task{Reporter: silent{}}, cfg)
+	task := &step.Task{Reporter: silent{}}
+	failed, err := set.Prepare(p.Context(), task, cfg)
+	p.must(err)
+	if err = set.Deployable(p.Context(), task, cfg); (err == nil) != (len(failed) == 0) {
+		p.Errorf("Prepare names %v, and the faults are: %v", failed, err)
+	}
+	return err
 }
 
 func TestPrepareReportsEveryFailure(t *testing.T) {
@@ -72,7 +78,8 @@ func TestPrepareWarnsOfWhatPlanWouldRefuse(t *testing.T) {
 	p.configure(newCluster, webApp)
 	set, heard := New(p.env, nil), &announcements{}
 	defer set.Close()
-	p.must(set.Prepare(t.Context(), &step.Task{Reporter: heard}, p.config()))
+	_, err := set.Prepare(t.Context(), &step.Task{Reporter: heard}, p.config())
+	p.must(err)
 	if len(heard.titles) != 1 || !strings.HasPrefix(heard.titles[0], "warning: app web: PodSecurity level baseline would refuse") {
 		t.Errorf("announced: %q", heard.titles)
 	}
@@ -118,4 +125,11 @@ func TestLeftOutAppStillSuppliesACRDThatIsNeeded(t *testing.T) {
 	if early := set.batch(cfg).units[0].resolution().value.early; len(early) != 1 {
 		t.Errorf("early CRDs: %v", early)
 	}
+}
+
+func TestAppThatCannotBeRenderedBlocksOnlyWhatNeedsIt(t *testing.T) {
+	p := newProject(t, "blocks")
+	p.chart("web", aConfigMap("settings", ""))
+	p.apps(webApp, "{name: away, chart: dns, repo: 'http://127.0.0.1:1'}", "{name: after, needs: [away], run: ['true']}")
+	p.up().says("web", "installed").says("away", "failed", "connection refused").says("after", "blocked")
 }

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
@@ -47,8 +49,7 @@ func (p *project) setStatus(revision int, status release.Status) {
 
 // patch merges JSON into a ConfigMap.
 func (p *project) patch(name, patch string) {
-	_, err := p.client().Clientset().CoreV1().ConfigMaps(p.ns).Patch(p.Context(), name, "application/merge-patch+json", []byte(patch), metav1.PatchOptions{FieldManager: "someone"})
-	p.must(err)
+	p.edit("someone", "v1", "ConfigMap", name, patch)
 }
 
 func (p *project) delete(obj kube.Object) {
@@ -85,7 +86,7 @@ func TestReleaseLifecycle(t *testing.T) {
 	if color := text(p.get("v1", "ConfigMap", "settings"), "data", "color"); color != "" {
 		t.Errorf("color is still %q", color)
 	}
-	p.wantHistory("superseded", "superseded", "deployed")
+	p.wantHistory("superseded", "deployed")
 
 	p.down(DownOptions{}).says("web", "done changed: uninstalled 1.0.0")
 	p.wantHistory()
@@ -152,12 +153,10 @@ func TestKilledRunsAreRecovered(t *testing.T) {
 		t.Error("an upgrade ran the install hook")
 	}
 
-	for _, status := range []release.Status{release.StatusUninstalling, release.StatusUninstalled} {
-		last, err := p.records().Last("web")
-		p.must(err)
-		p.setStatus(last.Version, status)
-		p.up().says("web", "done changed: installed")
-	}
+	p.setStatus(4, release.StatusUninstalling)
+	p.up().says("web", "done changed: updated")
+	p.setStatus(5, release.StatusUninstalled)
+	p.up().says("web", "done changed: installed")
 }
 
 func TestCancelledInstallIsRecordedAndGoesNoFurther(t *testing.T) {
@@ -254,5 +253,68 @@ func TestGeneratedSecretsReachTheRedactor(t *testing.T) {
 	p.must(err)
 	if got := p.env.Secrets.Redact(p.ns + " " + string(secret.Data["password"])); got != p.ns+" [redacted]" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestRunningHelmIsWaitedFor(t *testing.T) {
+	p := newProject(t, "busy")
+	p.chart("web", aConfigMap("settings", ""))
+	p.apps(webApp)
+	p.up().says("web", "installed")
+	helm := storage.Init(driver.NewSecrets(writtenBy{p.client().Clientset().CoreV1().Secrets(p.ns), "helm"}))
+	next, err := helm.Last("web")
+	p.must(err)
+	next.Version, next.Info.Status = 2, release.StatusPendingUpgrade
+	p.must(helm.Create(next))
+
+	p.status().says("web", "would wait: helm has had revision 2")
+	p.startDown(DownOptions{}).await("web", "waiting for helm to finish").stop()
+	run := p.startUp().await("web", "waiting for helm to finish")
+	p.wantHistory("deployed", "pending-upgrade")
+	next.Info.Status = release.StatusFailed
+	p.must(helm.Update(next))
+	run.wait().says("web", "done changed: updated")
+}
+
+// writtenBy creates Secrets as another program would.
+type writtenBy struct {
+	typedcorev1.SecretInterface
+	manager string
+}
+
+func (w writtenBy) Create(ctx context.Context, secret *corev1.Secret, _ metav1.CreateOptions) (*corev1.Secret, error) {
+	return w.SecretInterface.Create(ctx, secret, metav1.CreateOptions{FieldManager: w.manager})
+}
+
+func TestFailedUpgradeGoesBackOrSaysHow(t *testing.T) {
+	p := newProject(t, "rollback")
+	const rollsBack = "{name: web, namespace: NS, chart: ./web, rollbackOnFailure: true}"
+	p.chart("web", aDeployment("web", "app"))
+	p.apps(rollsBack)
+	p.up().says("web", "installed")
+
+	p.chart("web", aDeployment("web", "app", "hostNetwork: true"), aConfigMap("new", ""))
+	p.up().says("web", "failed", "pod-security").logged("rolled back to revision 1")
+	p.wantHistory("superseded", "failed", "deployed")
+	if live := p.get("apps/v1", "Deployment", "web"); strings.Contains(fmt.Sprint(live.Object["spec"]), "hostNetwork") || p.get("v1", "ConfigMap", "new") != nil {
+		t.Error("the failed revision is still in effect")
+	}
+
+	p.apps(webApp)
+	p.up().says("web", "failed", "pod-security").logged("helm -n NS rollback web 3")
+	p.wantHistory("superseded", "failed", "deployed", "failed")
+}
+
+func TestAppThatNeedNotBeReady(t *testing.T) {
+	for name, app := range map[string]string{"chart": webApp, "manifests": filesApp} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, "unready"+name)
+			p.chart("web", aDeployment("web", "app", "nodeSelector: {no: node}"))
+			p.apps(strings.Replace(app, "{", "{waitReady: false, ", 1))
+			run := p.up().says("web", "done changed")
+			p.must(run.set.Healthy(t.Context(), p.config()))
+			p.up().says("web", "done: ", "up to date")
+			p.status().says("web", "done: ", "up to date")
+		})
 	}
 }

@@ -58,6 +58,4 @@ func (c command) check(context.Context, *target) (step.Outcome, error) {
 	return step.Unchanged("%s runs on every up", c.name())
 }
 
-func (command) remove(context.Context, *target, DownOptions) (step.Outcome, error) {
-	return step.Unchanged("nothing to remove")
-}
+func (command) items(rendering) []item { return nil }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/helm"
@@ -29,9 +30,12 @@ type Set struct {
 	background context.Context
 	stop       context.CancelFunc
 
+	inventory inventory
+	teardown  teardown
+
 	mu      sync.Mutex
 	batches map[*config.Config]*batch
-	// tracked holds each app's objects of interest, and outcomes how its latest attempt ended, if it has.
+	// tracked holds each stage's objects of interest, and outcomes how its latest attempt ended, if it has.
 	tracked  map[string][]kube.Object
 	outcomes map[string]error
 }
@@ -58,8 +62,20 @@ func (s *Set) batch(cfg *config.Config) *batch {
 	return s.batches[cfg]
 }
 
+// Options are the flags of the command that the apps' steps are for.
+type Options struct {
+	// Yes confirms a prune, the replacement of a chart, and a change that costs claims.
+	Yes bool
+	// Prune removes what has left the config. Otherwise that is only named.
+	Prune bool
+	// Data widens a prune.
+	Data
+	// Diff makes each check announce its diff, and count nothing else as work.
+	Diff bool
+}
+
 // Steps returns a step for each app.
-func (s *Set) Steps(cfg *config.Config) []step.Step {
+func (s *Set) Steps(cfg *config.Config, opts Options) []step.Step {
 	b := s.batch(cfg)
 	steps := make([]step.Step, len(b.units))
 	for i, u := range b.units {
@@ -70,11 +86,11 @@ func (s *Set) Steps(cfg *config.Config) []step.Step {
 		for _, need := range u.app.Needs {
 			needs = append(needs, step.AppID(need))
 		}
-		steps[i] = s.step(u.app, needs)
+		steps[i] = s.step(step.AppID(u.app.Name), u.app.Name, needs, u.app.Timeout)
 		steps[i].Limited = u.app.Wait == nil // a wait must not take the place of the app that it waits for
 		steps[i].Inputs = func() string { return cfg.AppDigest(u.app) }
-		steps[i].Apply = s.attempt(u, s.apply)
-		steps[i].Check = s.attempt(u, s.check)
+		steps[i].Apply = s.attempt(steps[i].ID, cfg, u.resolving(opts, s.exclusively(u.deploy)))
+		steps[i].Check = s.attempt(steps[i].ID, cfg, u.resolving(opts, u.check))
 	}
 	return steps
 }
@@ -90,96 +106,68 @@ func (s *Set) BeforeNodes(cfg *config.Config) []string {
 	return ids
 }
 
-func (s *Set) step(app config.App, needs []string) step.Step {
+func (s *Set) step(id, title string, needs []string, timeout time.Duration) step.Step {
 	return step.Step{
-		ID: step.AppID(app.Name), Title: app.Name, Group: step.GroupApps, Needs: needs, Timeout: app.Timeout,
+		ID: id, Title: title, Group: step.GroupApps, Needs: needs, Timeout: timeout,
 		Inspect: func(ctx context.Context) []cluster.Finding {
 			s.mu.Lock()
-			objects, failure := s.tracked[app.Name], s.outcomes[app.Name]
+			objects, failure := s.tracked[id], s.outcomes[id]
 			s.mu.Unlock()
 			if hook, ok := errors.AsType[*cluster.HookError](failure); ok && len(hook.Findings) > 0 {
 				return slices.Clone(hook.Findings) // the hook itself may have been deleted
+			}
+			if upgrade, ok := errors.AsType[*cluster.UpgradeError](failure); ok && upgrade.RolledBack {
+				return slices.Clone(upgrade.Findings)
 			}
 			return s.inspect(ctx, objects)
 		},
 	}
 }
 
+// work is what one attempt at a step does.
+type work func(context.Context, *target) (step.Outcome, error)
+
 // attempt gives work a target, and notes whether it succeeded.
-func (s *Set) attempt(u *unit, work func(context.Context, *unit, *target) (step.Outcome, error)) step.Func {
+func (s *Set) attempt(id string, cfg *config.Config, work work) step.Func {
 	return func(ctx context.Context, task *step.Task) (outcome step.Outcome, err error) {
-		t := &target{Task: task, kubeconfig: s.cluster.KubeconfigPath, rendered: u.rendered, track: func(objects []kube.Object) {
+		t := &target{
+			Task: task, cfg: cfg, secrets: s.env.Secrets, kubeconfig: s.cluster.KubeconfigPath,
+			inventory: &s.inventory, leaving: map[string]bool{}, declared: map[string][]item{},
+		}
+		t.track = func(objects []kube.Object) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.tracked[u.app.Name] = objects
-		}}
+			s.tracked[id] = objects
+		}
 		s.mu.Lock()
-		delete(s.tracked, u.app.Name)
-		delete(s.outcomes, u.app.Name)
+		_, retried := s.outcomes[id]
+		delete(s.tracked, id)
+		delete(s.outcomes, id)
 		s.mu.Unlock()
-		u.forgetFailure()
+		if retried { // the lease may have been in other hands since
+			s.inventory.expire()
+		}
 		if t.client, err = s.cluster.Client(ctx); err != nil {
 			return outcome, err
 		}
-		outcome, err = work(ctx, u, t)
+		outcome, err = work(ctx, t)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.outcomes[u.app.Name] = err
+		s.outcomes[id] = err
 		return outcome, err
 	}
 }
 
-func (s *Set) apply(ctx context.Context, u *unit, t *target) (step.Outcome, error) {
-	ready, err := u.await(ctx, t)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	return s.exclusively(ctx, t, func(ctx context.Context) (step.Outcome, error) { return deploy(ctx, u, t, ready) })
-}
-
-// exclusively runs work under the cluster's lease.
-func (s *Set) exclusively(ctx context.Context, t *target, work func(context.Context) (step.Outcome, error)) (outcome step.Outcome, err error) {
-	err = s.cluster.Exclusively(ctx, t, func(ctx context.Context, held bool) (err error) {
-		t.exclusive = held
-		outcome, err = work(ctx)
-		return err
-	})
-	return outcome, err
-}
-
-func deploy(ctx context.Context, u *unit, t *target, ready resolution) (_ step.Outcome, err error) {
-	prepared := false
-	if u.app.Namespace != "" {
-		if prepared, err = t.client.EnsureNamespace(ctx, t, u.app.Namespace, string(u.app.PodSecurity)); err != nil {
-			return step.Outcome{}, err
-		}
-	}
-	supplied, err := t.applyEarly(ctx, ready.early)
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	outcome, err := u.kind.apply(ctx, t)
-	if err == nil && !outcome.Changed && (prepared || supplied) {
-		outcome.Changed = true
-		if prepared {
-			outcome.Message += "; prepared namespace " + u.app.Namespace
-		}
-	}
-	return outcome, err
-}
-
-func (s *Set) check(ctx context.Context, u *unit, t *target) (step.Outcome, error) {
-	if _, err := u.await(ctx, t); err != nil {
-		return step.Outcome{}, err
-	}
-	outcome, err := u.kind.check(ctx, t)
-	if err != nil || outcome.Changed || u.app.Namespace == "" {
+// exclusively does work under the cluster's lease.
+func (s *Set) exclusively(work work) work {
+	return func(ctx context.Context, t *target) (outcome step.Outcome, err error) {
+		err = s.cluster.Exclusively(ctx, t, func(ctx context.Context, held bool) (err error) {
+			t.exclusive = held
+			outcome, err = work(ctx, t)
+			return err
+		})
 		return outcome, err
 	}
-	if fits, err := t.client.HasNamespace(ctx, u.app.Namespace, string(u.app.PodSecurity)); err != nil || fits {
-		return outcome, err
-	}
-	return step.Changed("would create or label namespace %s", u.app.Namespace)
 }
 
 // Healthy returns nil if the apps that finished in this run are still ready.
@@ -215,8 +203,8 @@ func (s *Set) running(cfg *config.Config) []kube.Object {
 	defer s.mu.Unlock()
 	var objects []kube.Object
 	for _, app := range cfg.Apps {
-		if err, ended := s.outcomes[app.Name]; ended && err == nil {
-			objects = append(objects, s.tracked[app.Name]...)
+		if err, ended := s.outcomes[step.AppID(app.Name)]; ended && err == nil {
+			objects = append(objects, s.tracked[step.AppID(app.Name)]...)
 		}
 	}
 	return slices.DeleteFunc(objects, func(obj kube.Object) bool { return settled[obj.GroupVersionKind().Group] })

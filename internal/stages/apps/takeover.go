@@ -5,47 +5,43 @@ import (
 	"slices"
 
 	"bootui/internal/cluster/kube"
+	"bootui/internal/stages/step"
 )
+
+const ownerFlux = "Flux"
 
 // takenOver names the GitOps tool that manages an object, if one does.
 func takenOver(live kube.Object) string {
 	labels, annotations := live.GetLabels(), live.GetAnnotations()
 	switch {
 	case labels["helm.toolkit.fluxcd.io/name"] != "" || labels["kustomize.toolkit.fluxcd.io/name"] != "":
-		return "Flux"
+		return ownerFlux
 	case annotations["argocd.argoproj.io/tracking-id"] != "" || labels["argocd.argoproj.io/instance"] != "":
 		return "Argo CD"
-	}
-	for _, entry := range live.GetManagedFields() {
-		if entry.Manager == "argocd-controller" {
-			return "Argo CD"
-		}
+	case slices.Contains(kube.Managers(live), "argocd-controller"):
+		return "Argo CD"
 	}
 	return ""
 }
 
-// leaveAlone returns those of the objects that no GitOps tool has taken over,
-// and names a tool that has the others. A mark that the object was given here
-// does not count.
-func (t *target) leaveAlone(ctx context.Context, objects []kube.Object) (ours []kube.Object, owner string, err error) {
-	existing, err := t.client.Existing(ctx, objects)
-	if err != nil {
-		return nil, "", err
+// managerOf names the GitOps tool that has taken over a release's objects. CRDs
+// and namespaces count only if there is nothing else, as they are often managed apart.
+func (t *target) managerOf(ctx context.Context, objects []kube.Object, namespace string) (string, error) {
+	telling := slices.DeleteFunc(slices.Clone(objects), func(obj kube.Object) bool { return kube.IsCRD(obj) || kube.IsNamespace(obj) })
+	if len(telling) == 0 {
+		telling = onlyCRDs(objects)
 	}
-	existing = slices.DeleteFunc(existing, func(live kube.Object) bool { return takenOver(live) == "" })
-	for _, obj := range objects {
-		i := slices.IndexFunc(existing, func(live kube.Object) bool { return sameObject(obj, live) })
-		if i < 0 || takenOver(obj) != "" {
-			ours = append(ours, obj)
-		} else {
-			owner = takenOver(existing[i])
+	telling = refs(itemsOf(telling))
+	kube.DefaultNamespace(telling, namespace)
+	existing, err := t.client.Existing(ctx, telling)
+	for _, live := range existing {
+		if tool := takenOver(live); tool != "" {
+			return tool, nil
 		}
 	}
-	return ours, owner, nil
+	return "", err
 }
 
-// sameObject allows for a namespace that is missing, or that the kind does not have.
-func sameObject(a, b kube.Object) bool {
-	return a.GetName() == b.GetName() && a.GroupVersionKind().GroupKind() == b.GroupVersionKind().GroupKind() &&
-		(a.GetNamespace() == b.GetNamespace() || a.GetNamespace() == "" || b.GetNamespace() == "")
+func leftTo(owner string) (step.Outcome, error) {
+	return step.Unchanged("left alone: %s has taken it over", owner)
 }

@@ -50,6 +50,4 @@ func (w waiting) check(ctx context.Context, t *target) (step.Outcome, error) {
 	return step.Unchanged("%s", w.goal())
 }
 
-func (waiting) remove(context.Context, *target, DownOptions) (step.Outcome, error) {
-	return step.Unchanged("nothing to remove")
-}
+func (waiting) items(rendering) []item { return nil }

@@ -24,6 +24,8 @@ type Options struct {
 	AssumeEmpty []string
 	// Foreseen, which is optional, lists what `plan` would find wrong with the apps.
 	Foreseen func(context.Context) []string
+	// BeforeNewCluster, if set, may stop a run in which every machine is still to be installed.
+	BeforeNewCluster func(context.Context, *step.Task) error
 }
 
 // NodeSteps returns a stage for each node, which brings it to its config. They have
@@ -139,7 +141,7 @@ func (s *nodeStage) check(ctx context.Context) (step.Outcome, error) {
 		return step.Outcome{}, err
 	}
 	if c.needed() {
-		s.t.Announce("up would change:", c.details(s.f))
+		s.t.AnnounceDiff(c.details(s.f))
 	}
 	if c.installs() {
 		s.f.Env.Scope.SetAside(step.NodeID(s.node.Name))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,11 @@ func (m *Machines) Survey(l *fleet.Loader, opts Options) step.Step {
 		changes, summary, err := survey(ctx, t, f)
 		if err != nil {
 			return step.Outcome{}, err
+		}
+		if opts.BeforeNewCluster != nil && len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool { return !c.installs() }) {
+			if err := opts.BeforeNewCluster(ctx, t); err != nil {
+				return step.Outcome{}, err
+			}
 		}
 		if err := opts.confirm(ctx, t, f, changes); err != nil {
 			return step.Outcome{}, err

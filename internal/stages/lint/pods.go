@@ -1,9 +1,10 @@
-package apps
+package lint
 
 import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"bootui/internal/cluster/kube"
+	"bootui/internal/cluster/talos"
 	"bootui/internal/config"
 )
 
@@ -22,7 +24,7 @@ func (r *review) checkPodSecurity() {
 		return
 	}
 	levels := r.declaredLevels()
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		for obj, pod := range app.pods() {
 			judge := func(level api.Level) policy.AggregateCheckResult {
 				return policy.AggregateCheckResults(evaluator.EvaluatePod(
@@ -43,7 +45,7 @@ func (r *review) checkPodSecurity() {
 				fix = fmt.Sprintf("set namespace: %s and podSecurity: %s on the app", namespace, needed)
 			}
 			if !declared {
-				doubt = r.mayAllowMore(app)
+				doubt = r.mayAllowMore(app, namespace)
 			}
 			r.report(app, fmt.Sprintf("PodSecurity level %s would refuse the pods of %s: %s", level, app.name(obj), result.ForbiddenReason()), fix, doubt)
 		}
@@ -53,12 +55,12 @@ func (r *review) checkPodSecurity() {
 // declaredLevels returns the level that the apps give to each namespace.
 func (r *review) declaredLevels() map[string]string {
 	levels := map[string]string{}
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		for _, namespace := range app.ofKind("Namespace") {
 			levels[namespace.GetName()] = cmp.Or(namespace.GetLabels()[api.EnforceLevelLabel], levels[namespace.GetName()])
 		}
 	}
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		levels[app.Namespace] = cmp.Or(string(app.PodSecurity), levels[app.Namespace])
 	}
 	return levels
@@ -77,17 +79,17 @@ func (r *review) enforced(namespace, declared string) (api.Level, bool) {
 }
 
 // mayAllowMore says what could lift Talos's default level before an app starts.
-func (r *review) mayAllowMore(app planned) string {
+func (r *review) mayAllowMore(app App, namespace string) string {
 	switch {
 	case r.existing():
 		return "that is Talos's default, and this cluster may allow more"
-	case r.tweaks().admission:
+	case slices.ContainsFunc(r.ControlPlanes(), func(c *talos.Config) bool { return c.RelaxesPodSecurity(namespace) }):
 		return "that is Talos's default, and the machine config's admission settings may allow more"
-	case r.tweaks().manifests:
+	case r.hasManifests():
 		return "a manifest in the machine config may label the namespace"
 	}
-	for _, other := range r.apps {
-		if (other.opaque || other.unrendered) && r.order.follows(app.Name, other.Name) {
+	for _, other := range r.Apps {
+		if (other.Opaque || other.Unrendered) && r.Follows(app.Name, other.Name) {
 			return fmt.Sprintf("app %s may label the namespace first", other.Name)
 		}
 	}
@@ -95,9 +97,9 @@ func (r *review) mayAllowMore(app planned) string {
 }
 
 // pods yields each of the app's objects that is or makes a pod, with that pod.
-func (p planned) pods() iter.Seq2[kube.Object, corev1.PodTemplateSpec] {
+func (a App) pods() iter.Seq2[kube.Object, corev1.PodTemplateSpec] {
 	return func(yield func(kube.Object, corev1.PodTemplateSpec) bool) {
-		for _, obj := range p.objects {
+		for _, obj := range a.Objects {
 			if pod, ok := podTemplate(obj); ok && !yield(obj, pod) {
 				return
 			}

@@ -1,4 +1,4 @@
-package apps
+package lint
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ func isAddressPool(kind string) bool {
 
 // checkLoadBalancers finds the Services that would wait for an address for ever.
 func (r *review) checkLoadBalancers() {
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		for _, obj := range app.ofKind("Service") {
 			service := typed[corev1.Service](obj.Object)
 			if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Spec.ExternalIPs) > 0 {
@@ -35,13 +35,13 @@ func (r *review) checkLoadBalancers() {
 	}
 }
 
-func (r *review) lackOfAddresses(app planned) (lack, fix string) {
+func (r *review) lackOfAddresses(app App) (lack, fix string) {
 	lack, fix = "no app gives it an address", "add a load balancer such as MetalLB with an address pool, or change the Service's type"
-	for _, provider := range r.apps {
+	for _, provider := range r.Apps {
 		if !provider.balances() {
 			continue
 		}
-		if r.order.follows(provider.Name, app.Name) {
+		if r.Follows(provider.Name, app.Name) {
 			lack, fix = fmt.Sprintf("app %s, which gives addresses, starts only after it", provider.Name), "turn the needs around"
 			continue
 		}
@@ -49,11 +49,11 @@ func (r *review) lackOfAddresses(app planned) (lack, fix string) {
 			return "", ""
 		}
 		lack, fix = fmt.Sprintf("app %s has no address pool to give from", provider.Name), "add an app whose manifests hold the pool"
-		for _, pool := range r.apps {
-			if !slices.ContainsFunc(pool.objects, func(obj kube.Object) bool { return isAddressPool(obj.GetKind()) }) {
+		for _, pool := range r.Apps {
+			if !slices.ContainsFunc(pool.Objects, func(obj kube.Object) bool { return isAddressPool(obj.GetKind()) }) {
 				continue
 			}
-			if !r.order.follows(pool.Name, app.Name) {
+			if !r.Follows(pool.Name, app.Name) {
 				return "", ""
 			}
 			lack, fix = fmt.Sprintf("app %s, which holds the address pool, starts only after it", pool.Name), "turn the needs around"
@@ -64,25 +64,25 @@ func (r *review) lackOfAddresses(app planned) (lack, fix string) {
 
 // balances reports whether the app is made to give addresses to Services. A
 // right to everything is no sign of that.
-func (p planned) balances() bool {
-	setsStatus := slices.ContainsFunc(p.clusterRules(), func(rule rbacv1.PolicyRule) bool {
+func (a App) balances() bool {
+	setsStatus := slices.ContainsFunc(a.clusterRules(), func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.Resources, serviceStatus) && (allows(rule.Verbs, "update") || allows(rule.Verbs, "patch"))
 	})
-	return setsStatus || p.needsPool() ||
-		p.runsImage("metallb", "kube-vip", "purelb", "openelb", "loxilb", "cloud-controller-manager")
+	return setsStatus || a.needsPool() ||
+		a.runsImage("metallb", "kube-vip", "purelb", "openelb", "loxilb", "cloud-controller-manager")
 }
 
-func (p planned) needsPool() bool {
-	for _, kind := range helm.DefinedKinds(p.objects...) {
-		if isAddressPool(kind.Kind) && !p.CRDsOnly {
+func (a App) needsPool() bool {
+	for _, kind := range helm.DefinedKinds(a.Objects...) {
+		if isAddressPool(kind.Kind) && !a.CRDsOnly {
 			return true
 		}
 	}
-	return p.runsImage("cilium/operator")
+	return a.runsImage("cilium/operator")
 }
 
-func (p planned) runsImage(parts ...string) bool {
-	for _, pod := range p.pods() {
+func (a App) runsImage(parts ...string) bool {
+	for _, pod := range a.pods() {
 		for _, container := range pod.Spec.Containers {
 			if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(container.Image, part) }) {
 				return true
@@ -94,7 +94,7 @@ func (p planned) runsImage(parts ...string) bool {
 
 // checkClaims finds the claims that would never be bound.
 func (r *review) checkClaims() {
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		for _, obj := range app.ofKind("PersistentVolumeClaim", "StatefulSet") {
 			claims, subject := claimTemplates(obj), "a claim of "+app.name(obj)
 			if obj.GetKind() == "PersistentVolumeClaim" {
@@ -110,7 +110,7 @@ func (r *review) checkClaims() {
 	}
 }
 
-func (r *review) lackOfStorage(app planned, claim corev1.PersistentVolumeClaimSpec) (lack, fix string) {
+func (r *review) lackOfStorage(app App, claim corev1.PersistentVolumeClaimSpec) (lack, fix string) {
 	class := ""
 	if claim.StorageClassName != nil {
 		class = *claim.StorageClassName
@@ -130,11 +130,11 @@ func (r *review) lackOfStorage(app planned, claim corev1.PersistentVolumeClaimSp
 		isDefault := obj.GetAnnotations()["storageclass.kubernetes.io/is-default-class"] == "true"
 		return obj.GetName() == class || claim.StorageClassName == nil && isDefault
 	}
-	for _, supplier := range r.apps {
+	for _, supplier := range r.Apps {
 		if !slices.ContainsFunc(supplier.ofKind("StorageClass", "PersistentVolume"), satisfies) {
 			continue
 		}
-		if !r.order.follows(supplier.Name, app.Name) {
+		if !r.Follows(supplier.Name, app.Name) {
 			return "", ""
 		}
 		lack, fix = fmt.Sprintf("needs storage from app %s, which starts only after it", supplier.Name), "turn the needs around"

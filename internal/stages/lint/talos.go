@@ -1,4 +1,4 @@
-package apps
+package lint
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ import (
 // checkTalos finds the pods that cannot run on the declared machines. Cilium's
 // defaults fall into each of these traps.
 func (r *review) checkTalos() {
-	for _, app := range r.apps {
+	for _, app := range r.Apps {
 		for obj, pod := range app.pods() {
 			r.checkCapabilities(app, obj, pod.Spec)
 			r.checkRoom(app, obj, pod)
@@ -26,7 +26,7 @@ func (r *review) checkTalos() {
 	}
 }
 
-func (r *review) checkCapabilities(app planned, obj kube.Object, pod corev1.PodSpec) {
+func (r *review) checkCapabilities(app App, obj kube.Object, pod corev1.PodSpec) {
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		security := container.SecurityContext
 		if security == nil || security.Capabilities == nil || security.Privileged != nil && *security.Privileged {
@@ -42,9 +42,9 @@ func (r *review) checkCapabilities(app planned, obj kube.Object, pod corev1.PodS
 }
 
 // checkRoom finds replicas that must each have a node, and outnumber them.
-func (r *review) checkRoom(app planned, obj kube.Object, pod corev1.PodTemplateSpec) {
+func (r *review) checkRoom(app App, obj kube.Object, pod corev1.PodTemplateSpec) {
 	replicas, _, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas")
-	nodes := len(r.cfg.Talos.Nodes)
+	nodes := len(r.Config.Talos.Nodes)
 	if int(replicas) > nodes && onePerNode(pod) {
 		r.report(app, fmt.Sprintf("%s has %d replicas that cannot share a node, and the cluster has only %d", app.name(obj), replicas, nodes),
 			"lower its replicas in the app's values; for Cilium that is operator.replicas", "")
@@ -67,8 +67,8 @@ func onePerNode(pod corev1.PodTemplateSpec) bool {
 }
 
 // checkAPIAddress finds a Cilium that would dial the Service address that it has yet to provide.
-func (r *review) checkAPIAddress(app planned, obj kube.Object, pod corev1.PodSpec) {
-	if r.cfg.Talos.KubeProxy {
+func (r *review) checkAPIAddress(app App, obj kube.Object, pod corev1.PodSpec) {
+	if r.Config.Talos.KubeProxy {
 		return
 	}
 	for _, container := range pod.Containers {
@@ -82,11 +82,11 @@ func (r *review) checkAPIAddress(app planned, obj kube.Object, pod corev1.PodSpe
 
 // checkSpeaker finds a MetalLB that would announce from no node: it passes over
 // those with a label that Talos gives every control plane.
-func (r *review) checkSpeaker(app planned, obj kube.Object, pod corev1.PodSpec) {
+func (r *review) checkSpeaker(app App, obj kube.Object, pod corev1.PodSpec) {
 	obeysLabel := func(c corev1.Container) bool {
 		return strings.Contains(c.Image, "metallb/speaker") && !strings.Contains(strings.Join(c.Args, " "), "--ignore-exclude-lb")
 	}
-	if len(r.cfg.Talos.Workers()) == 0 && slices.ContainsFunc(pod.Containers, obeysLabel) {
+	if len(r.Config.Talos.Workers()) == 0 && slices.ContainsFunc(pod.Containers, obeysLabel) {
 		r.report(app, app.name(obj)+" announces no address from control planes, and there is no worker",
 			"set speaker.ignoreExcludeLB: true in the app's values", "a patch may have deleted their label exclude-from-external-load-balancers")
 	}

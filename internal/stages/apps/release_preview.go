@@ -1,0 +1,134 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"bootui/internal/cluster/helm"
+	"bootui/internal/cluster/kube"
+	"bootui/internal/stages/step"
+)
+
+// revisionPreview is what the next revision would do, after the rule for deleting.
+type revisionPreview struct {
+	helm.Preview
+	crds    []kube.Change
+	dropped sweep
+}
+
+func (c chartApp) preview(ctx context.Context, t *target, status releaseStatus) (p revisionPreview, err error) {
+	if p.Preview, err = c.release.Preview(ctx, t.helm(c.app.Name), status.State, t.supplied()); err != nil {
+		return p, err
+	}
+	if p.crds, err = t.client.DryRun(ctx, status.crds.apply); err != nil {
+		return p, err
+	}
+	l, err := t.ledger(ctx)
+	if err != nil {
+		return p, err
+	}
+	p.dropped, err = t.sweep(ctx, l, itemsOf(p.Dropped))
+	return p, err
+}
+
+func (p revisionPreview) diff(t *target, status releaseStatus) []string {
+	lines := t.diffOf(slices.Concat(p.crds, p.Changes, deletions(p.dropped.doomed)))
+	notes := slices.Concat(status.crds.notes, p.dropped.kept, p.keptData())
+	if len(p.Regenerated) > 0 {
+		notes = append(notes, "the chart generates values anew for every revision, in "+listed(p.Regenerated))
+	}
+	if running := slices.DeleteFunc(slices.Clone(p.Hooks), func(hook kube.Object) bool { return !helm.Runs(hook) }); len(running) > 0 {
+		notes = append(notes, "runs the hooks "+listed(names(running)))
+	}
+	if len(lines) == 0 {
+		notes = append(notes, "the new revision changes no object")
+	}
+	for _, note := range notes {
+		lines = append(lines, "# "+note)
+	}
+	return lines
+}
+
+func (p revisionPreview) keptData() (lines []string) {
+	for _, it := range p.dropped.data {
+		lines = append(lines, it.String()+" leaves the release, and is kept")
+	}
+	return lines
+}
+
+// showPending shows what apply would change.
+func (c chartApp) showPending(ctx context.Context, t *target, status releaseStatus) error {
+	if status.Current {
+		changes := slices.Clone(status.drift.Changes)
+		for _, crd := range status.crds.apply {
+			changes = append(changes, kube.Creation(crd))
+		}
+		t.showChanges(changes...)
+		return nil
+	}
+	if !t.showsDiff() {
+		return nil
+	}
+	p, err := c.preview(ctx, t, status)
+	if err != nil && ctx.Err() == nil && t.resolved.opaque {
+		t.show([]string{fmt.Sprintf("# its objects cannot be shown until what it looks up exists: %v", err)})
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.show(p.diff(t, status))
+	return nil
+}
+
+// replaces reports whether the release is one of another chart.
+func (c chartApp) replaces(state helm.State) bool {
+	return len(state.InEffect) > 0 && state.Chart != "" && state.Chart != c.release.Chart.Name
+}
+
+// confirmRevision shows an upgrade's diff, and asks if the upgrade replaces another chart or costs a claim.
+func (c chartApp) confirmRevision(ctx context.Context, t *target, status releaseStatus) error {
+	if !status.Installed && !c.replaces(status.State) {
+		return nil
+	}
+	var p revisionPreview
+	err := t.untilReadable(ctx, func(ctx context.Context) (err error) {
+		p, err = c.preview(ctx, t, status)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("release %s: %w", c.release.Name, err)
+	}
+	t.show(p.diff(t, status))
+	if c.replaces(status.State) {
+		details := []string{"Cluster: " + t.client.Server()}
+		for _, name := range names(p.dropped.doomed) {
+			details = append(details, "Delete "+name+".")
+		}
+		err := t.Confirm(ctx, step.Consent{
+			Question: fmt.Sprintf("Release %s is of chart %s. Replace it with chart %s?", c.release.ID(), status.Chart, c.release.Chart.Name),
+			Details:  append(details, p.keptData()...), Flag: "--yes", Given: t.opts.Yes,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return t.confirmScaling(ctx, p.Changes)
+}
+
+// confirmScaling asks before a StatefulSet is scaled down, if its policy then deletes claims.
+func (t *target) confirmScaling(ctx context.Context, changes []kube.Change) error {
+	var details []string
+	for _, change := range changes {
+		for _, claim := range kube.ClaimsScaledAway(change) {
+			details = append(details, "Delete "+claim+", with its data.")
+		}
+	}
+	if details == nil {
+		return nil
+	}
+	return t.Confirm(ctx, step.Consent{
+		Question: fmt.Sprintf("Scale down app %s? Its persistentVolumeClaimRetentionPolicy deletes the claims.", t.app.Name),
+		Details:  details, Flag: "--yes", Given: t.opts.Yes,
+	})
+}
