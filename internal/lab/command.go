@@ -115,7 +115,8 @@ func faultCommand() *cobra.Command {
 			},
 		}
 	}
-	cmd.AddCommand(change("add", "Start a fault, on what `list` says it strikes unless a node is named"), change("clear", "End a fault, on every node unless one is named"), &cobra.Command{
+	cmd.AddCommand(change("add", "Start a fault, on what `list` says it strikes unless a node is named"))
+	cmd.AddCommand(change("clear", "End a fault, on every node unless one is named"), &cobra.Command{
 		Use: "list", Short: "List every fault", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return listFaults(cmd.OutOrStdout()) },
 	})

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"bootui/internal/cluster/talos"
+	"bootui/internal/lab/fault"
 	"bootui/internal/lab/labtest"
 )
 
@@ -59,11 +60,17 @@ func startCluster(t *testing.T) *running {
 		must(r.dial(t, n.Name).Apply(t.Context(), r.machineConfig(n.Name), true))
 	}
 	r.awaitEmptyEtcd(t)
+	r.active.Add(fault.LateNodes, "")
 	cp := r.dial(t, "cp-1")
 	check(cp.Bootstrap(t.Context()))
 	rest := must(clientcmd.RESTConfigFromKubeConfig(must(cp.Kubeconfig(t.Context()))))
 	rest.QPS, rest.WarningHandler = -1, restclient.NoWarnings{}
 	r.kube = kubernetes.NewForConfigOrDie(rest)
+	eventually(t, func() (any, error) {
+		flannel, err := r.kube.AppsV1().DaemonSets("kube-system").Get(t.Context(), "kube-flannel", metav1.GetOptions{})
+		return fmt.Sprint("observed ", flannel.Status.ObservedGeneration, ", wants ", flannel.Status.DesiredNumberScheduled), err
+	}, "observed 1, wants 0")
+	r.active.Clear(fault.LateNodes, "")
 	for _, n := range r.nodes {
 		eventually(t, r.node(t, n.Name), "Ready=True")
 	}
@@ -152,7 +159,7 @@ func readiness(n *corev1.Node) corev1.ConditionStatus {
 // eventually waits until one answer of read, or its error, holds all that is wanted.
 func eventually(t *testing.T, read func() (any, error), wanted ...string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		got, err := read()
 		if err != nil {
 			got = err

@@ -33,6 +33,7 @@ func TestAClustersLife(t *testing.T) {
 		{"a budget holds an eviction back", r.testEviction},
 		{"a reboot shows on the Node", r.testReboot},
 		{"the database can be read", r.testDatabase},
+		{"a full etcd refuses writes", r.testFull},
 		{"Talos cordons and drains for an upgrade", r.testUpgrade},
 		{"Kubernetes follows the config", r.testComponents},
 		{"a restore brings a Secret back", r.testRestore},
@@ -73,7 +74,8 @@ func (r *running) web(t *testing.T) func() (any, error) {
 func (r *running) testEviction(t *testing.T) {
 	r.cordon(t, "worker-2", true)
 	must(r.kube.AppsV1().Deployments("default").Create(t.Context(), decode[appsv1.Deployment](`{metadata: {name: web}, spec: {replicas: 2,
-		selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1"}]}}}}`), metav1.CreateOptions{}))
+		selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1"}]}}}}`), metav1.CreateOptions{}))
 	must(r.kube.PolicyV1().PodDisruptionBudgets("default").Create(t.Context(),
 		decode[policyv1.PodDisruptionBudget](`{metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}`), metav1.CreateOptions{}))
 	eventually(t, r.web(t), "[worker-1 Running worker-1 Running]")
@@ -81,7 +83,8 @@ func (r *running) testEviction(t *testing.T) {
 	pods := r.pods(t, "app=web")
 	evict := func(pod corev1.Pod) func() (any, error) {
 		return func() (any, error) {
-			return "evicted", r.kube.PolicyV1().Evictions("default").Evict(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: pod.Name}})
+			eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: pod.Name}}
+			return "evicted", r.kube.PolicyV1().Evictions("default").Evict(t.Context(), eviction)
 		}
 	}
 	eventually(t, evict(pods[0]), "evicted")
@@ -119,6 +122,18 @@ func (r *running) testDatabase(t *testing.T) {
 		t.Errorf("%d bytes are not a database without a hash", len(file))
 	}
 	eventually(t, func() (any, error) { return r.site.History().Of(history.Snapshot), nil }, "Cause:Read", fmt.Sprintf("%x", sha256.Sum256(file)))
+}
+
+func (r *running) testFull(t *testing.T) {
+	write := func() (any, error) {
+		_, err := r.kube.CoreV1().ConfigMaps("default").Create(t.Context(), decode[corev1.ConfigMap]("{metadata: {generateName: c-}}"), metav1.CreateOptions{})
+		return "written", err
+	}
+	r.active.Add(fault.EtcdNoSpace, "cp-1")
+	eventually(t, write, "etcdserver: mvcc: database space exceeded")
+	eventually(t, r.node(t, "cp-1"), "Ready=True")
+	r.active.Clear(fault.EtcdNoSpace, "")
+	eventually(t, write, "written")
 }
 
 func (r *running) testUpgrade(t *testing.T) {

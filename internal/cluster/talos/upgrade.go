@@ -11,7 +11,6 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/meta"
 	"github.com/siderolabs/talos/pkg/machinery/proto"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -72,11 +71,10 @@ func (c *Conn) Upgrade(ctx context.Context, image string, force bool) (actor str
 	// Preserve stays unset: from v1.12.9 and v1.13.4 it skips the check of etcd too.
 	reply, err := c.machine.Upgrade(ctx, &machineapi.UpgradeRequest{Image: image, Force: force})
 	// A check of etcd that times out has the code of a lost reply.
-	checkFailed := strings.Contains(status.Convert(err).Message(), "etcd for upgrade") || strings.Contains(status.Convert(err).Message(), "upgrade mutex")
-	if code := status.Code(err); checkFailed || code != codes.Unavailable && code != codes.DeadlineExceeded && code != codes.Canceled {
-		err = cluster.Permanent(err)
+	if message := status.Convert(err).Message(); strings.Contains(message, "etcd for upgrade") || strings.Contains(message, "upgrade mutex") {
+		return "", cluster.Permanent(err)
 	}
-	return first(reply.GetMessages()).GetActorId(), err
+	return first(reply.GetMessages()).GetActorId(), refusal(err)
 }
 
 // SequenceError is an upgrade, reboot or reset that failed after Talos had accepted it.

@@ -50,7 +50,8 @@ func (s *system) imageStore(namespace common.ContainerdNamespace) (*host.Images,
 	defer s.site.mu.Unlock()
 	switch {
 	case !s.running("cri"):
-		return nil, status.Error(codes.Unavailable, `error connecting to containerd: failed to dial "/run/containerd/containerd.sock": context deadline exceeded`)
+		return nil, status.Error(codes.Unavailable,
+			`error connecting to containerd: failed to dial "/run/containerd/containerd.sock": context deadline exceeded`)
 	case namespace == common.ContainerdNamespace_NS_UNKNOWN:
 		return nil, status.Errorf(codes.InvalidArgument, "invalid namespace %s", namespace)
 	}

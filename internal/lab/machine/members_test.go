@@ -35,7 +35,8 @@ func TestTheOnlyMemberStays(t *testing.T) {
 	s.says(errOf(c.ForfeitLeadership(t.Context())), failed+"failed to forfeit leadership: cannot forfeit leadership, only one member")
 	s.says(s.removeMember("cp-1", id), failed+"failed to remove member: "+refusal)
 	s.says(c.LeaveEtcd(t.Context()), failed+"failed to leave cluster: 1 error(s) occurred:\n\t"+refusal)
-	s.says(s.removeMember("cp-1", 0x1234567890abcdef), "rpc error: code = NotFound desc = failed to remove member 1311768467294899695: etcdserver: member not found")
+	s.says(s.removeMember("cp-1", 0x1234567890abcdef),
+		"rpc error: code = NotFound desc = failed to remove member 1311768467294899695: etcdserver: member not found")
 
 	s.says(must(c.Alarms(t.Context())), "[]")
 	s.faults.Add(fault.EtcdNoSpace, "cp-1")

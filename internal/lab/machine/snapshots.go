@@ -159,7 +159,8 @@ func (s *system) restore() error {
 	if err != nil {
 		return fmt.Errorf("error verifying snapshot: %w", err)
 	}
-	s.logf("machined", "recovering etcd from snapshot: hash %08x, revision %d, total keys %d, total size %d", about.Hash, about.Revision, about.Keys, about.Size)
+	s.logf("machined", "recovering etcd from snapshot: hash %08x, revision %d, total keys %d, total size %d",
+		about.Hash, about.Revision, about.Keys, about.Size)
 	if err := etcddb.CheckHash(s.upload); err != nil && !s.recovery.skipHashCheck {
 		s.halfRestored = etcddb.WithoutHash(s.upload)
 		return fmt.Errorf("error recovering from the snapshot: %w", err)
