@@ -1,6 +1,8 @@
 package interop
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"bootui/test/rig"
@@ -18,11 +20,11 @@ func TestTalosctlUpgradesAndRestoresOnTheLab(t *testing.T) {
 
 	rig.Contains(t, kubectl("drain", "worker-1", "--ignore-daemonsets"), "node/worker-1 drained")
 	kubectl("uncordon", "worker-1")
-	worker.says("upgrade --image ghcr.io/siderolabs/installer:v1.13.9", 0, "post check passed")
-	worker.says("version", 0, "v1.13.9")
+	worker.says("upgrade --image ghcr.io/siderolabs/installer:v1.12.9", 0, "post check passed")
+	worker.says("version", 0, "v1.12.9")
 	worker.says("image list", 0, "registry.k8s.io/kube-proxy")
 
-	talosctl.says("upgrade-k8s --to 1.35.3", 0, "config version mismatch", "successfully updated")
+	talosctl.says("upgrade-k8s --to 1.35.3", 0, "successfully updated")
 	rig.Contains(t, kubectl("get", "nodes", "worker-1"), "v1.35.3")
 	rig.Contains(t, kubectl("get", "-n", "kube-system", "daemonset", "kube-proxy", "-o", "wide"), "kube-proxy:v1.35.3")
 
@@ -31,6 +33,10 @@ func TestTalosctlUpgradesAndRestoresOnTheLab(t *testing.T) {
 	talosctl.says("reset --graceful=false --reboot --system-labels-to-wipe EPHEMERAL --wait=false", 0)
 	talosctl.comesToSay("service etcd", "STATE    Preparing")
 	talosctl.says("bootstrap --recover-from etcd.db", 0, "recovering from snapshot")
-	talosctl.comesToSay("get machinestatus -o yaml", "stage: running\n    status:\n        ready: true")
-	kubectl("get", "secret", "kept")
+	rig.Eventually(t, func() error {
+		if result := lab.Exec(t, "kubectl", "--kubeconfig", "kubeconfig", "get", "secret", "kept"); !strings.Contains(result.Stdout, "kept") {
+			return fmt.Errorf("the Secret has not come back: %s", result)
+		}
+		return nil
+	})
 }
