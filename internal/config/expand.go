@@ -9,6 +9,14 @@ import (
 	"bootui/internal/config/yamlfile"
 )
 
+// Escape returns text that replacing variables turns back into the original.
+func Escape(text string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	return varReference.ReplaceAllString(text, "$$$0")
+}
+
 // expander replaces the variables in one file.
 type expander struct {
 	values map[string]value

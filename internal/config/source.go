@@ -63,6 +63,9 @@ type Entry struct {
 	release       string // picks among several HelmReleases
 }
 
+// ValuesFrom returns the entry for Helm values that a file other than the config names.
+func ValuesFrom(src Source) Entry { return Entry{Pos: src.Pos, Source: src, values: true} }
+
 // Document is YAML text, ready for its own parser: UTF-8, decrypted, with variables replaced.
 type Document struct {
 	// Name says where the text came from, for messages: a path, or FILE:LINE for inline content.

@@ -40,9 +40,11 @@ type Kustomization struct {
 	// Permit is asked about each resource or component that is not on disk, and
 	// that kustomize would therefore try to download.
 	Permit func(reference string) error
+	// Chart renders an entry of helmCharts.
+	Chart func(KustomizeChart) ([]Object, error)
 }
 
-// Build does what `kustomize build` does, without plugins. As in Flux, a
+// Build does what `kustomize build --enable-helm` does, without plugins. As in Flux, a
 // kustomization may use files outside its own folder.
 func (k Kustomization) Build(ctx context.Context) ([]byte, error) {
 	return parallel.Abandonable(ctx, k.build)
@@ -58,7 +60,7 @@ func (k Kustomization) build() (text []byte, err error) {
 	}()
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), Kustomization: k}
+	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk(), Kustomization: k, rendered: map[string][]byte{}, namespaces: map[string]string{}}
 	resources, err := krusty.MakeKustomizer(options).Run(files, k.Target)
 	if err != nil {
 		return nil, cmp.Or(files.refused, err)
@@ -70,28 +72,33 @@ func (k Kustomization) build() (text []byte, err error) {
 type kustomizeFiles struct {
 	filesys.FileSystem
 	Kustomization
-	// refused is the first error of Read or Permit, which kustomize would garble.
+	// refused is the first error of Read, Permit or Chart, which kustomize would garble.
 	refused error
+	// rendered holds the files of rendered charts by path, and namespaces what the charts in a folder inherit.
+	rendered   map[string][]byte
+	namespaces map[string]string
 }
 
 func (f *kustomizeFiles) ReadFile(path string) ([]byte, error) {
+	if text, ok := f.rendered[path]; ok {
+		return text, nil
+	}
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return f.FileSystem.ReadFile(path) // kustomize is finding out what the path is
 	}
 	text, err := f.Read(path)
-	if err == nil && IsKustomizationFile(path) {
-		err = f.permitReferences(filepath.Dir(path), text)
+	var k types.Kustomization
+	if err == nil && IsKustomizationFile(path) && k.Unmarshal(text) == nil { // else kustomize says what is wrong with it
+		k.FixKustomization()
+		if err = f.permitReferences(filepath.Dir(path), k); err == nil {
+			text, err = f.inflate(path, k, text)
+		}
 	}
 	f.refused = cmp.Or(f.refused, err)
 	return text, err
 }
 
-func (f *kustomizeFiles) permitReferences(dir string, text []byte) error {
-	var k types.Kustomization
-	if k.Unmarshal(text) != nil {
-		return nil // kustomize says what is wrong with it
-	}
-	k.FixKustomization()
+func (f *kustomizeFiles) permitReferences(dir string, k types.Kustomization) error {
 	references := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations)
 	for _, patch := range k.Patches {
 		references = append(references, patch.Path)

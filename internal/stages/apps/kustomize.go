@@ -25,7 +25,8 @@ type downloadError struct{ reference string }
 func (e downloadError) Error() string { return e.reference + " must be downloaded" }
 
 func (k kustomization) render(ctx context.Context) (rendering, error) {
-	text, err := k.build(ctx)
+	charts := &inflation{spec: k.spec}
+	text, err := k.build(ctx, charts)
 	if remote, ok := errors.AsType[downloadError](err); ok {
 		return k.offline("a kustomization that uses " + remote.reference), nil
 	}
@@ -37,11 +38,12 @@ func (k kustomization) render(ctx context.Context) (rendering, error) {
 		return rendering{}, err
 	}
 	r, err := k.parse([]config.Document{doc})
+	r.warnings = append(r.warnings, charts.warnings...)
 	r.details = []string{fmt.Sprintf("apply %s built from %s", step.Plural(len(r.objects), "object"), k.app.Kustomize)}
 	return r, err
 }
 
-func (k kustomization) build(ctx context.Context) ([]byte, error) {
+func (k kustomization) build(ctx context.Context, charts *inflation) ([]byte, error) {
 	var remote atomic.Bool
 	build := kube.Kustomization{
 		Target: k.app.Kustomize,
@@ -58,6 +60,7 @@ func (k kustomization) build(ctx context.Context) ([]byte, error) {
 			}
 			return text, err
 		},
+		Chart: func(entry kube.KustomizeChart) ([]kube.Object, error) { return charts.objects(ctx, entry) },
 		Permit: func(reference string) error {
 			if !config.IsURL(reference) {
 				return nil
@@ -81,12 +84,14 @@ func (k kustomization) build(ctx context.Context) ([]byte, error) {
 
 	text, err := build.Build(ctx)
 	_, explained := errors.AsType[config.Problems](err)
+	_, inChart := errors.AsType[chartError](err)
+	_, forbidden := errors.AsType[downloadError](err)
 	switch {
-	case err == nil || explained || ctx.Err() != nil:
+	case err == nil || explained || forbidden || ctx.Err() != nil:
 		return text, err
-	case remote.Load(): // the fault may not be in the user's files
+	case remote.Load() || inChart: // the fault may not be in the user's files
 		return nil, fmt.Errorf("kustomize %s: %w", k.app.Kustomize, err)
 	}
 	return nil, config.Problems{k.app.Pos.Problem(
-		fmt.Sprintf("kustomize %s: %v", k.app.Kustomize, err), "correct the kustomization; `kubectl kustomize` on its folder shows the same")}
+		fmt.Sprintf("kustomize %s: %v", k.app.Kustomize, err), "correct the kustomization; `kubectl kustomize --enable-helm` on its folder shows the same")}
 }

@@ -43,7 +43,7 @@ func (s spec) rememberSecrets(objects []kube.Object) {
 // masked returns a copy of obj without the values of a Secret, or any other known secret.
 func masked(redactor *safetext.Redactor, obj kube.Object) kube.Object {
 	obj = obj.DeepCopy()
-	redact(redactor, obj.Object)
+	mapStrings(obj.Object, redactor.Redact)
 	if isSecret(obj) {
 		for _, field := range secretFields {
 			values, _ := obj.Object[field].(map[string]any)
@@ -55,18 +55,18 @@ func masked(redactor *safetext.Redactor, obj kube.Object) kube.Object {
 	return obj
 }
 
-// redact alters and returns value.
-func redact(redactor *safetext.Redactor, value any) any {
+// mapStrings applies change to each string in an object's content, and returns that content.
+func mapStrings(value any, change func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return redactor.Redact(value)
+		return change(value)
 	case map[string]any:
 		for key := range value {
-			value[key] = redact(redactor, value[key])
+			value[key] = mapStrings(value[key], change)
 		}
 	case []any:
 		for i := range value {
-			value[i] = redact(redactor, value[i])
+			value[i] = mapStrings(value[i], change)
 		}
 	}
 	return value
