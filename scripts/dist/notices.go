@@ -16,7 +16,11 @@ import (
 
 const noticesFile = "THIRD_PARTY_NOTICES.txt"
 
-var noticeName = regexp.MustCompile(`(?i)^(un)?(licen[cs]e|copying|notice|patents)([-._][\w.-]*)?$`)
+var (
+	noticeName = regexp.MustCompile(`(?i)^(un)?(licen[cs]e|copying|notice|patents)([-._][\w.-]*)?$`)
+	// licenceSection is the end of a README, where a module with no licence file may state its terms and author.
+	licenceSection = regexp.MustCompile(`(?ims)^#+ *licen[cs]e\s*$.*`)
+)
 
 // linkedPackage is what `go list -json` says of a package.
 type linkedPackage struct {
@@ -64,9 +68,15 @@ func notices(program, goos, goarch string) ([]byte, error) {
 				return nil, err
 			}
 		}
-		if out.Len() == before {
-			return nil, fmt.Errorf("%s has no licence file in %s", name, roots[name])
+		if out.Len() > before {
+			continue
 		}
+		readme, _ := os.ReadFile(filepath.Join(roots[name], "README.md"))
+		terms := licenceSection.Find(readme)
+		if terms == nil {
+			return nil, fmt.Errorf("%s states no licence in %s", name, roots[name])
+		}
+		writeNotice(out, name, "README.md", terms)
 	}
 	return out.Bytes(), nil
 }
@@ -85,10 +95,14 @@ func copyNotices(out *bytes.Buffer, module, root, dir string) error {
 		if err != nil {
 			return err
 		}
-		rule := strings.Repeat("=", 80)
-		fmt.Fprintf(out, "\n%s\n%s: %s\n%[1]s\n\n%[4]s\n", rule, module, filepath.ToSlash(path[len(root)+1:]), bytes.TrimRight(text, "\r\n"))
+		writeNotice(out, module, filepath.ToSlash(path[len(root)+1:]), text)
 	}
 	return nil
+}
+
+func writeNotice(out *bytes.Buffer, module, file string, text []byte) {
+	rule := strings.Repeat("=", 80)
+	fmt.Fprintf(out, "\n%s\n%s: %s\n%s\n\n%s\n", rule, module, file, rule, bytes.TrimRight(text, "\r\n"))
 }
 
 // goCommand runs go for a static build, for this machine if goos and goarch are empty.
