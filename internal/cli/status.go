@@ -50,11 +50,16 @@ func (a *app) status(ctx context.Context, reportPath string, detailed bool) erro
 	}
 	snapshot := e.Snapshot()
 	if a.settings.json() {
-		report.NewJSON(a.out).Status(snapshot)
+		out := report.NewJSON(a.out)
+		out.Status(snapshot)
+		err = out.Err()
 	} else {
 		var text strings.Builder
 		report.Status(&text, cfg.Name, snapshot)
-		fmt.Fprint(a.out, a.cleaner(cfg, cfg.Workspace())(text.String()))
+		_, err = fmt.Fprint(a.out, a.cleaner(cfg, cfg.Workspace())(text.String()))
+	}
+	if err != nil {
+		return failure{fmt.Errorf("print the status: %w", err)}
 	}
 	if err := a.writeReport(reportPath, cfg, snapshot.Stages); err != nil {
 		return err

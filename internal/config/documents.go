@@ -49,7 +49,8 @@ func (c *Config) entryNodes(ctx context.Context, entry Entry) (Document, []*yaml
 	}
 	for _, node := range nodes {
 		if node.Kind == yaml.ScalarNode || node.Kind == yaml.SequenceNode && !entry.patch {
-			return doc, nil, Problems{Position{file, node.Line}.Problem("expected a map of settings, not "+shapeOf(node), "write `key: value`, with a space after the colon")}
+			return doc, nil, Problems{Position{file, node.Line}.Problem(
+				"expected a map of settings, not "+shapeOf(node), "write `key: value`, with a space after the colon")}
 		}
 		if entry.patch {
 			yamlfile.Walk(node, unescapeDirective)
@@ -158,7 +159,8 @@ func (c *Config) manifestFiles(src Source) ([]Source, error) {
 			return fs.SkipDir
 		case hidden || entry.IsDir():
 		case name == "kustomization.yaml" || name == "kustomization.yml":
-			return Problems{src.Pos.Problem(filepath.Join(src.Path, path)+" is a kustomization, not a manifest", "use kustomize: for its folder, or list the files to apply")}
+			return Problems{src.Pos.Problem(
+				filepath.Join(src.Path, path)+" is a kustomization, not a manifest", "use kustomize: for its folder, or list the files to apply")}
 		case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)):
 			files = append(files, Source{Pos: src.Pos, Path: filepath.Join(src.Path, path)})
 		}

@@ -72,9 +72,10 @@ func TestEachFaultGetsOneProblem(t *testing.T) {
 		"ssh with no key":    {app("flux: {url: 'ssh://git@git.test/r'}"), "needs privateKey"},
 		"flux path escapes":  {app("flux: {url: 'https://git.test/r', path: a/../..}"), "out of the repository"},
 		"unset variable":     {node("name: w, address: '${IP}'") + "vars: {IP: {env: BOOTUI_TEST_UNSET}}", ":9: variable IP is not set…export BOOTUI_TEST_UNSET"},
-		"failing variable":   {app("chart: ., namespace: '${A}'") + "\nvars: {A: {command: [sh, -c, 'echo vault is locked >&2; exit 3']}}", "exit status 3…vault is locked"},
-		"variable cycle":     {existing + "vars: {A: '${A}'}", "depends on itself"},
-		"unquoted variable":  {app("chart: ${A}"), ":5: ${NAME} inside"},
+		"failing variable": {app("chart: ., namespace: '${A}'") + "\nvars: {A: {command: [sh, -c, 'echo vault is locked >&2; exit 3']}}",
+			"exit status 3…vault is locked"},
+		"variable cycle":    {existing + "vars: {A: '${A}'}", "depends on itself"},
+		"unquoted variable": {app("chart: ${A}"), ":5: ${NAME} inside"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := tryLoad(t, c.document, nil)

@@ -213,7 +213,6 @@ func TestAnUnsetVariableFailsOnlyWhatUsesIt(t *testing.T) {
 	_, inBuild := cfg.Expand("build", []byte("a: ${BEARER}"))
 	for _, err := range []error{inValues, inFile, asSource, inBuild} {
 		wantProblems(t, err, "BOOTUI_TEST_UNSET")
-		same(t, "IsUnset", config.IsUnset(err), true)
 	}
 	for _, setting := range []string{`namespace: "${TOKEN}"`, `needs: "${TOKEN}"`, `timeout: "${TOKEN}"`} {
 		_, _, err := tryLoad(t, existing+vars+"apps: [{name: a, chart: ., "+setting+"}]", nil)

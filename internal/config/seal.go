@@ -31,7 +31,8 @@ func (c *Config) Seal(ctx context.Context, path string, data []byte) (out []byte
 		return nil, false, sopsError(ctx, rule, "cannot encrypt "+path, err)
 	}
 	if leavesKeysPlain(data, out) {
-		return nil, false, Problems{rule.Problem("this rule would leave the keys in "+path+" unencrypted", "put a rule for that file, with no encrypted_regex, above it")}
+		return nil, false, Problems{rule.Problem(
+			"this rule would leave the keys in "+path+" unencrypted", "put a rule for that file, with no encrypted_regex, above it")}
 	}
 	if _, err := c.decrypt(ctx, "", ".yaml", out); err != nil {
 		return nil, false, sopsError(ctx, rule, "this rule would encrypt "+path+" to a key that you do not hold", err)

@@ -1,9 +1,6 @@
 package config
 
-import (
-	"errors"
-	"slices"
-)
+import "slices"
 
 // A variable whose source fails is a warning at first, and fails only what uses
 // it: a token for one app must not stand in the way of `reset` or of other apps.
@@ -11,12 +8,6 @@ import (
 // Unset returns the Problems of the unset variables that an app's own settings
 // use, or nil. Those in its files come up when the files are read.
 func (c *Config) Unset(app App) error { return c.unsetIn[app.Name].Err() }
-
-// IsUnset reports whether all that is wrong in err is variables that are not set.
-func IsUnset(err error) bool {
-	problems, ok := errors.AsType[Problems](err)
-	return ok && !slices.ContainsFunc(problems, func(p Problem) bool { return !p.unset })
-}
 
 // takeUnset calls decode, and returns the unset variables that it met instead of leaving them to fail the load.
 func (l *loader) takeUnset(decode func()) Problems {
@@ -36,7 +27,6 @@ func (l *loader) carryUnset(a *App, met Problems) {
 	}
 	if l.undecoded || slices.ContainsFunc(identity, func(address any) bool { return l.field(address).faulty }) {
 		l.unset = append(l.unset, met...)
-	} else if len(met) > 0 {
-		l.cfg.unsetIn[a.Name] = met
 	}
+	l.cfg.unsetIn[a.Name] = met
 }

@@ -35,7 +35,8 @@ func (l *loader) validateKubeconfig(k *Kubeconfig) {
 	if l.cfg.Talos != nil {
 		for _, address := range []any{&k.From, &k.Context, &k.Server} {
 			if l.usable(address) {
-				l.reject(address, "talos makes a cluster and kubeconfig names an existing one: a config cannot do both", "remove one of them; beside talos, kubeconfig may only set merge")
+				l.reject(address, "talos makes a cluster and kubeconfig names an existing one: a config cannot do both",
+					"remove one of them; beside talos, kubeconfig may only set merge")
 				return
 			}
 		}

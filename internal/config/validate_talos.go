@@ -193,8 +193,8 @@ func (l *loader) checkControlPlanes(t *Talos) {
 func (l *loader) validateEndpoint(t *Talos) {
 	if t.Endpoint == "" {
 		host := t.VIP
-		if planes := t.ControlPlanes(); host == "" && len(planes) > 0 {
-			host = planes[0].Host()
+		if nodes := t.ControlPlanes(); host == "" && len(nodes) > 0 {
+			host = nodes[0].Host()
 		}
 		t.Endpoint = "https://" + net.JoinHostPort(host, kubernetesPort)
 		return

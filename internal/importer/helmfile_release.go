@@ -82,7 +82,8 @@ func (h *helmfile) release(node *yaml.Node) *release {
 	r.name = h.word(yamlfile.Get(node, "name"), h.data(nil))
 	facts := overlay(nested([]string{"Labels"}, cmp.Or(yamlfile.Get(node, "labels"), mapping())), mapping("Name", r.name))
 	r.namespace = h.word(yamlfile.Get(node, "namespace"), h.data(facts))
-	facts = overlay(nested([]string{"Namespace"}, text(r.namespace)), overlay(mapping("Chart", yamlfile.Get(node, "chart"), "ChartVersion", yamlfile.Get(node, "version")), facts))
+	facts = overlay(nested([]string{"Namespace"}, text(r.namespace)),
+		overlay(mapping("Chart", yamlfile.Get(node, "chart"), "ChartVersion", yamlfile.Get(node, "version")), facts))
 	data := h.data(facts)
 	if r.name == "" {
 		h.lose(node, "this release has no name, and is left out")
@@ -177,7 +178,8 @@ func (h *helmfile) chart(node *yaml.Node, name string, data *yaml.Node) *yaml.No
 
 func (h *helmfile) fromRepository(repo *yaml.Node, chart string) *yaml.Node {
 	const login = "bootui uses the logins of `helm repo add` and `helm registry login`"
-	h.owner(repo).account(repo, "name url oci plainHttp", map[string]string{"username": login, "password": login, "passCredentials": login, "registryConfig": login})
+	h.owner(repo).account(repo, "name url oci plainHttp",
+		map[string]string{"username": login, "password": login, "passCredentials": login, "registryConfig": login})
 	url := strings.TrimRight(h.word(yamlfile.Get(repo, "url"), h.data(nil)), "/")
 	if isTrue(repo, "oci") || strings.HasPrefix(url, "oci://") {
 		return mapping("chart", "oci://"+strings.TrimPrefix(url, "oci://")+"/"+chart, "plainHTTP", isTrue(repo, "plainHttp"))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"time"
@@ -25,6 +26,7 @@ type Line struct {
 // JSON prints one object a line.
 type JSON struct {
 	out *json.Encoder
+	err error
 }
 
 // NewJSON returns a printer of JSON lines.
@@ -76,7 +78,10 @@ func (j *JSON) Refusal(stage string, p engine.Problem) {
 	j.print(time.Now(), Line{Result: engine.ResultFailed})
 }
 
+// Err returns the first failure to write. Printing goes on after one, since a reader that has left must not stop a run.
+func (j *JSON) Err() error { return j.err }
+
 func (j *JSON) print(at time.Time, line Line) {
 	line.Time = at.UTC().Format(jsonTime)
-	_ = j.out.Encode(line) // a reader that has left must not stop the run
+	j.err = cmp.Or(j.err, j.out.Encode(line))
 }

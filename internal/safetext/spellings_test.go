@@ -42,7 +42,9 @@ var encodings = []struct {
 
 // awkwardSecret puts what encodings change between short words.
 func awkwardSecret(random *rand.Rand) string {
-	awkward := []string{"&", "<", ">", `"`, "'", `\`, `\n`, "\n", "\r\n", "\t", " ", "  ", ": ", " #", "%", "%41", "+", "/", "@", "=", "é", "😀", "\x01", "\u00a0"}
+	awkward := []string{
+		"&", "<", ">", `"`, "'", `\`, `\n`, "\n", "\r\n", "\t", " ", "  ", ": ", " #", "%", "%41", "+", "/", "@", "=", "é", "😀", "\x01", "\u00a0",
+	}
 	secret := "Zq"
 	for range 2 + random.IntN(24) {
 		secret += awkward[random.IntN(len(awkward))] + strconv.FormatInt(36+random.Int64N(1e5), 36)

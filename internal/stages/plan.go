@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"bootui/internal/config"
 	"bootui/internal/stages/apps"
@@ -66,10 +65,7 @@ func (s *Session) Review(ctx context.Context, cfg *config.Config, faults config.
 	}
 	sound := *cfg
 	sound.Apps = slices.DeleteFunc(slices.Clone(cfg.Apps), func(app config.App) bool { return app.Kind() == "" })
-	opts.Reported = func(app config.App, err error) bool {
-		const unsetVariable = "${" // it stays in the text as it was written
-		return faulty[app.Pos] || strings.Contains(app.Chart+app.Repo+app.Version+app.Kustomize+err.Error(), unsetVariable)
-	}
+	opts.Reported = func(app config.App) bool { return faulty[app.Pos] }
 	plan, _ := combine(cfg, append(previews, s.apps.Plan(ctx, &sound, opts)))
 	for _, app := range cfg.Apps {
 		if faulty[app.Pos] {

@@ -15,7 +15,7 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
 )
 
-// habits are the usual causes of a syntax error, each known by the look of a line.
+// habits are the usual causes of a syntax error, each known by a pattern in a line.
 var habits = []struct {
 	line         *regexp.Regexp
 	message, fix string
@@ -45,7 +45,9 @@ func badCharacter(text []byte) (Fault, bool) {
 		case unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\u0085':
 			return Fault{Line: line, Message: fmt.Sprintf("the text holds the control character %U", r), Fix: "remove it, and check that this is a text file"}, true
 		case r == '\u00a0' && len(bytes.Trim(text[bytes.LastIndexByte(text[:i], '\n')+1:i], " -")) == 0 && !inBlockScalar(text[:i]):
-			return Fault{Line: line, Message: "a no-break space is used for indentation, as happens when copying from a web page", Fix: "indent with ordinary spaces"}, true
+			return Fault{
+				Line: line, Message: "a no-break space is used for indentation, as happens when copying from a web page", Fix: "indent with ordinary spaces",
+			}, true
 		}
 		i += size
 	}
@@ -82,9 +84,12 @@ func explainSyntax(text []byte, err error) Fault {
 	}
 	// The parser may name the line before the fault, or the start of the construct that holds it.
 	const linesAfter = 2
-	lines := strings.Split(string(text), "\n")
+	lines, first := strings.Split(string(text), "\n"), fault.Line-1
+	if strings.HasPrefix(fault.Message, "mapping values are not allowed") { // the line above did not read as a key
+		first = max(first-1, 0)
+	}
 	for _, habit := range habits {
-		for i := fault.Line - 1; i < min(len(lines), fault.Line+linesAfter); i++ {
+		for i := first; i < min(len(lines), fault.Line+linesAfter); i++ {
 			if habit.line.MatchString(lines[i]) {
 				return Fault{Line: i + 1, Message: habit.message, Fix: habit.fix}
 			}

@@ -26,6 +26,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		"```yaml\na: 1\n```":                "1: a Markdown fence",
 		"a: 1\nb:\u00a0c\nd: 2":             "2: a no-break space follows",
 		"\xff\xfe\x00\x00a\x00\x00\x00":     "1: the text is neither UTF-8 nor UTF-16",
+		"# mine\na:\u00a01\nb: 2":           "2: a no-break space follows",
 		"a: 1\nb: caf\xe9":                  "2: the text is neither UTF-8 nor UTF-16",
 		"a: 1\nb: \x1b[0m":                  "2: the text holds the control character U+001B",
 		"a: 1\npassword: *hunter22":         "2: this alias has no anchor",

@@ -25,7 +25,7 @@ type PlanOptions struct {
 	KubeVersion string
 	// Reported, if set, tells whether an app's failure follows from a fault
 	// that the caller reports itself.
-	Reported func(config.App, error) bool
+	Reported func(config.App) bool
 }
 
 const maskedHeader = "# A preview from `bootui plan`. Its secret and generated values are masked, so\n# do not apply it. --with-secrets writes the real thing.\n"
@@ -45,7 +45,7 @@ func (s *Set) Plan(ctx context.Context, cfg *config.Config, opts PlanOptions) st
 	for i, u := range b.units {
 		resolved, err := u.resolution().wait(ctx, "the sources of "+u.app.Name)
 		if err != nil {
-			if resolved = (resolution{}); opts.Reported == nil || !opts.Reported(u.app, err) {
+			if resolved = (resolution{}); opts.Reported == nil || !opts.Reported(u.app) {
 				preview.Problems = append(preview.Problems, err)
 			}
 		}

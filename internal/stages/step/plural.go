@@ -1,11 +1,6 @@
 package step
 
-import "fmt"
+import "github.com/dustin/go-humanize/english"
 
-// Plural counts a regular noun: "1 node", "3 nodes".
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+// Plural counts a noun: "1 node", "3 nodes".
+func Plural(n int, noun string) string { return english.Plural(n, noun, "") }
