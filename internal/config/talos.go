@@ -11,8 +11,8 @@ import (
 type Talos struct {
 	Pos Position
 	// Version and KubernetesVersion always start with "v" and have three parts.
-	Version           string `yaml:"version,required" doc:"The Talos version to install, such as v1.12.6."`
-	KubernetesVersion string `yaml:"kubernetesVersion,required" doc:"The Kubernetes version, such as v1.35.2."`
+	Version           string `yaml:"version,required" doc:"The Talos version to install, such as v1.14.2."`
+	KubernetesVersion string `yaml:"kubernetesVersion,required" doc:"The Kubernetes version, such as v1.37.0."`
 	// Endpoint is always https://HOST:PORT after Load.
 	Endpoint           string `yaml:"endpoint" doc:"The URL of the Kubernetes API. Default: the VIP, else the first control plane."`
 	VIP                string `yaml:"vip" doc:"A free address that the control planes share."`
@@ -24,6 +24,8 @@ type Talos struct {
 	AllowSchedulingOnControlPlanes bool `yaml:"allowSchedulingOnControlPlanes" doc:"Whether control planes run workloads. Default: true when there is no worker."`
 
 	Timeout time.Duration `yaml:"timeout" doc:"How long a node may take to install or reboot, and etcd to start. Default: 20m."`
+
+	SkipPrefetch bool `yaml:"skipPrefetch" doc:"Do not have new nodes pull the apps' images while the cluster is forming."`
 
 	Image   `yaml:",inline"`
 	Factory string `yaml:"factory" doc:"The Image Factory that registers the schematic. Default: https://factory.talos.dev."`
@@ -50,7 +52,7 @@ type Node struct {
 	// Address and BootAddress are HOST or HOST:PORT, with no prefix length: see SplitAddress.
 	Address     string `yaml:"address,required" doc:"An IP address or name, with an optional :port."`
 	BootAddress string `yaml:"bootAddress" doc:"Where the node is in maintenance mode, if not at its address."`
-	Fingerprint string `yaml:"fingerprint" doc:"The certificate fingerprint on the node's console in maintenance mode. No other machine is accepted."`
+	Fingerprint string `yaml:"fingerprint" doc:"The certificate fingerprint on the node's console in maintenance mode. No other machine is accepted. It changes at each boot, new address and time sync, and every 12 hours."`
 	// MAC is lower case with colons.
 	MAC  string `yaml:"mac" doc:"A hardware address that the node must have."`
 	Disk Disk   `yaml:"disk" doc:"The disk to wipe and install on: a path or a selector."`
@@ -65,12 +67,12 @@ type Node struct {
 // Disk is a path or a selector with the meaning of Talos's install.diskSelector: every field that is set must match.
 type Disk struct {
 	Path     string `yaml:"path" doc:"A device path or a link to one, such as /dev/nvme0n1."`
-	Serial   string `yaml:"serial" doc:"The serial number; * matches anything."`
+	Serial   string `yaml:"serial" doc:"The serial number, which most SATA, USB and virtio disks lack; * matches anything."`
 	Model    string `yaml:"model" doc:"The model; * matches anything."`
 	WWID     string `yaml:"wwid" doc:"The world-wide identifier; * matches anything."`
 	UUID     string `yaml:"uuid" doc:"The disk's UUID; * matches anything."`
 	Modalias string `yaml:"modalias" doc:"The kernel's module alias; * matches anything."`
-	BusPath  string `yaml:"busPath" doc:"The bus path; * matches anything."`
+	BusPath  string `yaml:"busPath" doc:"The bus path, which can change between boots; * matches anything."`
 	Size     string `yaml:"size" doc:"A size with an optional comparison, such as '>= 500GB'."`
 	Type     string `yaml:"type" doc:"One of ssd, hdd, nvme and sd."`
 }

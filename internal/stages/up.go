@@ -9,9 +9,12 @@ import (
 	"bootui/internal/config"
 	"bootui/internal/engine"
 	"bootui/internal/stages/apps"
+	"bootui/internal/stages/blueprint"
 	"bootui/internal/stages/etcd"
+	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/gates"
 	"bootui/internal/stages/machines"
+	"bootui/internal/stages/prefetch"
 	"bootui/internal/stages/step"
 )
 
@@ -72,6 +75,11 @@ func (b *builder) machineSteps(opts machines.Options) (survey, nodes, bootstrap 
 			messages = append(messages, problem.Message)
 		}
 		return messages
+	}
+	if !b.cfg.Talos.SkipPrefetch {
+		opts.AfterInstall = func(t *step.Task, f *fleet.Fleet, n *blueprint.Node) {
+			prefetch.Start(b.apps.Background(), t, f, n, b.apps.Rendered(b.cfg))
+		}
 	}
 	return []step.Step{b.machines.Survey(b.fleet, opts)},
 		b.machines.NodeSteps(b.fleet, opts),

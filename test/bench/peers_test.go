@@ -78,3 +78,20 @@ retry talosctl kubeconfig --force "$KUBECONFIG"
 retry kubectl apply -f namespaces.yaml
 retry helmfile sync
 `
+
+// oneNodeScript is talosctlScript for NET.11 alone.
+const oneNodeScript = `#!/bin/sh -e
+node=$1.11
+retry() { until "$@"; do sleep 5; done; }
+export TALOSCONFIG=$PWD/talosconfig KUBECONFIG=$PWD/kubeconfig
+
+talosctl gen config lab "https://$node:6443" --install-disk /dev/sda \
+  --config-patch '{cluster: {allowSchedulingOnControlPlanes: true, network: {cni: {name: none}}}}'
+talosctl config endpoint "$node"
+talosctl config node "$node"
+retry talosctl apply-config --insecure -n "$node" -e "$node" -f controlplane.yaml
+retry talosctl bootstrap
+retry talosctl kubeconfig --force "$KUBECONFIG"
+retry kubectl apply -f namespaces.yaml
+retry helmfile sync
+`

@@ -4,7 +4,31 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
+
+// PodTemplate returns the pod that an object is or makes.
+func PodTemplate(obj Object) (corev1.PodTemplateSpec, bool) {
+	var path []string
+	switch obj.GroupVersionKind().GroupKind().String() {
+	case "Pod":
+	case "Deployment.apps", "DaemonSet.apps", "StatefulSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
+		path = []string{"spec", "template"}
+	case "CronJob.batch":
+		path = []string{"spec", "jobTemplate", "spec", "template"}
+	default:
+		return corev1.PodTemplateSpec{}, false
+	}
+	if replicas, found, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas"); found && replicas == 0 {
+		return corev1.PodTemplateSpec{}, false
+	}
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
+	fields, ok := field.(map[string]any)
+	var template corev1.PodTemplateSpec
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) // as much as fits: the API server judges the rest
+	return template, ok
+}
 
 // Fits reports whether a pod's node name, selector, required node affinity and
 // tolerations all allow it on a node. What it cannot judge counts as a no.

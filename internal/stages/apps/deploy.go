@@ -30,6 +30,9 @@ func (u *unit) deploy(ctx context.Context, t *target) (_ step.Outcome, err error
 		return step.Outcome{}, err
 	}
 	outcome, err := u.kind.apply(ctx, t)
+	if err == nil {
+		err = u.awaitFirstPods(ctx, t)
+	}
 	if err == nil && !outcome.Changed && (prepared || supplied) {
 		outcome.Changed = true
 		if prepared {

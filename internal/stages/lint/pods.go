@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
@@ -100,29 +99,9 @@ func (r *review) mayAllowMore(app App, namespace string) string {
 func (a App) pods() iter.Seq2[kube.Object, corev1.PodTemplateSpec] {
 	return func(yield func(kube.Object, corev1.PodTemplateSpec) bool) {
 		for _, obj := range a.Objects {
-			if pod, ok := podTemplate(obj); ok && !yield(obj, pod) {
+			if pod, ok := kube.PodTemplate(obj); ok && !yield(obj, pod) {
 				return
 			}
 		}
 	}
-}
-
-// podTemplate returns the pod that an object is or makes.
-func podTemplate(obj kube.Object) (corev1.PodTemplateSpec, bool) {
-	var path []string
-	switch obj.GroupVersionKind().GroupKind().String() {
-	case "Pod":
-	case "Deployment.apps", "DaemonSet.apps", "StatefulSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
-		path = []string{"spec", "template"}
-	case "CronJob.batch":
-		path = []string{"spec", "jobTemplate", "spec", "template"}
-	default:
-		return corev1.PodTemplateSpec{}, false
-	}
-	if replicas, found, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas"); found && replicas == 0 {
-		return corev1.PodTemplateSpec{}, false
-	}
-	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
-	fields, ok := field.(map[string]any)
-	return typed[corev1.PodTemplateSpec](fields), ok
 }

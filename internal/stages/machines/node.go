@@ -26,6 +26,8 @@ type Options struct {
 	Foreseen func(context.Context) []string
 	// BeforeNewCluster, if set, may stop a run in which every machine is still to be installed.
 	BeforeNewCluster func(context.Context, *step.Task) error
+	// AfterInstall, if set, hears of each node that has got its first config.
+	AfterInstall func(*step.Task, *fleet.Fleet, *blueprint.Node)
 }
 
 // NodeSteps returns a stage for each node, which brings it to its config. They have
@@ -78,7 +80,11 @@ func (s *nodeStage) apply(ctx context.Context) (step.Outcome, error) {
 	}
 	s.f.Env.Scope.Restore(step.NodeID(s.node.Name))
 	if c.installs() {
-		return install(ctx, s.t, s.f, c)
+		outcome, err := install(ctx, s.t, s.f, c)
+		if err == nil && s.opts.AfterInstall != nil {
+			s.opts.AfterInstall(s.t, s.f, s.node)
+		}
+		return outcome, err
 	}
 	outcome := step.Outcome{Message: c.settled(s.f)}
 	if c.needed() {
