@@ -77,7 +77,7 @@ func (a *app) explainCode(code string) error {
 	page, near := diagnose.Find(code)
 	switch {
 	case page != nil:
-		return a.printProblem(engine.Problem{Code: page.Code, Cause: page.Title + ". " + page.About, Fix: page.Fix})
+		return a.printProblem(engine.Problem{Code: page.Code, Cause: page.Title + ". " + page.About, Fix: page.Fix, Retryable: page.Retryable})
 	case strings.Contains(strings.TrimSpace(code), " "):
 		return a.explainText(code)
 	case len(near) > 0:
@@ -105,7 +105,7 @@ func (a *app) explainText(text string) error {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	text = strings.TrimSpace(safetext.MaskLikely(a.secrets.Clean(text)))
 	// Matching undoes escapes such as \u001b, so its result is cleaned again.
-	p := engine.Problem(diagnose.Explain(diagnose.Evidence{Err: errors.New(text)})).Cleaned(a.secrets.Clean)
+	p := engine.Problem(diagnose.ExplainText(text)).Cleaned(a.secrets.Clean)
 	if !a.settings.json() {
 		p.Error = "" // the reader has just pasted it
 	}

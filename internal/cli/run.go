@@ -196,7 +196,7 @@ func (a *app) explain(err error) engine.Problem {
 	if usage, ok := errors.AsType[usageError](err); ok {
 		return usage.problem().Cleaned(a.secrets.Clean)
 	}
-	return engine.Problem(diagnose.Explain(diagnose.Evidence{Stage: step.Prepare, Err: err})).Cleaned(a.secrets.Clean)
+	return engine.Problem(diagnose.Explain(diagnose.Evidence{Stage: step.Prepare, Err: err, Redact: a.secrets.Clean})).Cleaned(a.secrets.Clean)
 }
 
 // newEnv returns the surroundings of a run on a config.

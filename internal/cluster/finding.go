@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -15,18 +16,78 @@ type Finding struct {
 	Namespace string
 	// Name is the object's name; a machine's node name; an endpoint's address.
 	Name string
-	// Address is a machine's, without a port, for the commands in a fix.
-	Address string
+	// Part is a pod's container, or a machine's service, condition, diagnostic or control plane component.
+	Part string
 	// Reason is a word for what is wrong. For a Kubernetes object it is the
 	// system's own, such as "ImagePullBackOff" or "FailedCreate".
 	Reason string
 	// Message is what the system said, unaltered.
 	Message string
-	// Details are further lines of evidence, such as the tail of a log.
+	// Event is the message of an event that says more, such as the pull error behind a back-off.
+	Event string
+	// Details are further lines for a person to read. No rule depends on them.
 	Details []string
-	// Age is how long this has been so. An adapter that cannot tell leaves it
-	// zero, and the stage counts from when it first saw the finding.
+	// Age is how long this has been so, by the thing's own history. An adapter that
+	// cannot tell leaves it zero, and the stage counts from when it first saw the finding.
 	Age time.Duration
+
+	// Exit is how a container or service last ended, if it has.
+	Exit *Exit
+	// Log is the end of its log. LogError says why that could not be read.
+	Log      []string
+	LogError string
+
+	// Address is a machine's, without a port.
+	Address string
+	// Joined means that a machine which does not answer is known to have been installed.
+	Joined bool
+	// Learners are the members of etcd that a machine lists as not yet voting.
+	Learners []string
+	// Node and Image are a pod's.
+	Node, Image string
+	// Finalizers hold an object that is being deleted.
+	Finalizers []string
+	// CNIs are the DaemonSets that could give a Node its network. NoCNI says that there is none.
+	CNIs  []string
+	NoCNI bool
+
+	// CertNames are those in an endpoint's certificate.
+	CertNames []string
+	// ValidFrom is when the client certificate that an endpoint rejects starts, if that is in the future.
+	ValidFrom time.Time
+	// FailedChecks are the checks of an endpoint's /readyz that fail.
+	FailedChecks []string
+	// Intermittent means that other connections to the endpoint's address passed.
+	Intermittent bool
+	// UsualPortOpen means that an endpoint which refuses port 443 accepts 6443.
+	UsualPortOpen bool
+}
+
+// Exit is how a container or service last ended.
+type Exit struct {
+	// Code is zero if it is not known.
+	Code int
+	// Reason is the runtime's word, such as "OOMKilled".
+	Reason string
+	// Crashes is how many runs in a row are known to have ended early.
+	Crashes int
+	// Restarted means that it is running again.
+	Restarted bool
+}
+
+// String is empty if nothing is known.
+func (e *Exit) String() string {
+	var parts []string
+	if e.Code != 0 {
+		parts = append(parts, fmt.Sprintf("exit code %d", e.Code))
+	}
+	if e.Reason != "" && e.Reason != "Error" {
+		parts = append(parts, e.Reason)
+	}
+	if e.Crashes > 1 {
+		parts = append(parts, fmt.Sprintf("%d crashes in a row", e.Crashes))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // The kinds of finding that are not Kubernetes objects.
@@ -45,21 +106,12 @@ func (f Finding) Subject() string {
 }
 
 // Key is the same for each sighting of one trouble, however its message changes.
-func (f Finding) Key() string {
-	key := f.Subject() + " " + f.Reason
-	switch f.Reason {
-	case ReasonConditionUnmet, ReasonServiceNotReady, ReasonStaticPodNotReady, ReasonDiagnostic:
-		// A machine has several of each, and the message begins with the name.
-		name, _, _ := strings.Cut(f.Message, ":")
-		return key + " " + name
-	}
-	return key
-}
+func (f Finding) Key() string { return f.Subject() + " " + f.Part + " " + f.Reason }
 
-// String is the finding as one line of evidence, without its details.
+// String is the finding in one line.
 func (f Finding) String() string {
 	line := f.Subject()
-	for _, part := range []string{f.Reason, f.Message} {
+	for _, part := range []string{f.Part, f.Reason, f.Message} {
 		if part != "" {
 			line += ": " + part
 		}

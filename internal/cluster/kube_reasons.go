@@ -19,8 +19,8 @@ const (
 	ReasonNotReady = "NotReady"
 	// ReasonMissing is an object that does not exist, or a Node that has not registered.
 	ReasonMissing = "Missing"
-	// ReasonTerminating is an object that is being deleted. Its details list
-	// its finalizers, and for a namespace what holds it up.
+	// ReasonTerminating is an object that is being deleted. For a namespace, its
+	// details say what holds it up.
 	ReasonTerminating = "Terminating"
 	// ReasonNoDefaultStorageClass is a claim that names no class where none is the default.
 	ReasonNoDefaultStorageClass = "NoDefaultStorageClass"
@@ -35,7 +35,7 @@ const (
 	// ReasonAPIServiceUnavailable is an aggregated API that does not answer.
 	ReasonAPIServiceUnavailable = "APIServiceUnavailable"
 	// ReasonCSRPending is a CertificateSigningRequest that nobody has approved.
-	// Its message names the signer and the requester.
+	// Its Part is the signer, and its Node the requester.
 	ReasonCSRPending = "CSRPending"
 )
 
@@ -48,36 +48,10 @@ const KindWebhook = "Webhook"
 const (
 	ReasonEndpointUnresolved  = "EndpointUnresolved"
 	ReasonEndpointUnreachable = "EndpointUnreachable"
-	// ReasonEndpointTLS has the served certificate's names, issuer and dates as details.
+	// ReasonEndpointTLS has CertNames, and the certificate's issuer and dates as details.
 	ReasonEndpointTLS = "EndpointTLS"
 	// ReasonEndpointRejected is a 401 or a 403.
 	ReasonEndpointRejected = "EndpointRejected"
-	// ReasonEndpointNotReady has the failing /readyz checks as details.
+	// ReasonEndpointNotReady has FailedChecks.
 	ReasonEndpointNotReady = "EndpointNotReady"
-)
-
-// The prefixes of a finding's details that state one fact. Other details are
-// prose, such as the lines of a container's log.
-const (
-	DetailContainer = "container: "
-	DetailImage     = "image: "
-	DetailExitCode  = "exit code: "
-	// DetailLastState is how a crashing container last ended, such as OOMKilled.
-	DetailLastState = "last state: "
-	// DetailEvent is the message of the latest event, such as the pull error behind a back-off.
-	DetailEvent     = "event: "
-	DetailNode      = "node: "
-	DetailFinalizer = "finalizer: "
-	// DetailCNI names a DaemonSet that installs a network plugin, on a Node that is not Ready.
-	DetailCNI = "network plugin: daemonset "
-	// DetailNoCNI is a whole detail, there in place of DetailCNI.
-	DetailNoCNI = "no DaemonSet installs a network plugin"
-	// DetailEndpoint is the URL of the endpoint that an address belongs to.
-	DetailEndpoint = "endpoint: "
-	// DetailCertNames is a comma-separated list.
-	DetailCertNames = "certificate names: "
-	// DetailNotYetValid is when a rejected client certificate starts, if that is in the future.
-	DetailNotYetValid = "the client certificate is valid only from "
-	// DetailUsualPortOpen is a whole detail, on an endpoint that refuses port 443.
-	DetailUsualPortOpen = "port 6443 of the same address accepts connections"
 )

@@ -135,22 +135,24 @@ const (
 	ReasonInstalling = "Installing"
 	// ReasonAPIError: the node is ours but a call failed. Message is the error.
 	ReasonAPIError = "APIError"
-	// ReasonTimeNotSynced: Message names the time servers. Details are the
-	// resolvers and the node's own time and DNS errors.
+	// ReasonTimeNotSynced: Message names the time servers. Log is the latest failed attempt, if any.
 	ReasonTimeNotSynced = "TimeNotSynced"
-	// ReasonConditionUnmet: Message is "name: reason". For "network", Details
-	// are the links and resolvers.
+	// ReasonConditionUnmet: Part is the condition. For "network", Details are the links and resolvers.
 	ReasonConditionUnmet = "ConditionUnmet"
-	// ReasonServiceNotReady: Message is "service: State: last event". Details are its log's tail.
+	// ReasonServiceNotReady: Part is a service that is starting or unhealthy. Message is its state and last event.
 	ReasonServiceNotReady = "ServiceNotReady"
-	// ReasonDiagnostic: one of Talos's own. Message is "id: message".
+	// ReasonServiceFailed: as ReasonServiceNotReady, for one that Talos has given up on.
+	ReasonServiceFailed = "ServiceFailed"
+	// ReasonServiceCrashing: as ReasonServiceNotReady, for one that has exited twice or more, even if it runs just now.
+	ReasonServiceCrashing = "ServiceCrashing"
+	// ReasonDiagnostic: one of Talos's own. Part is its ID.
 	ReasonDiagnostic = "Diagnostic"
 	// ReasonLogError: Message is the failed image pull, name look-up or boot task
 	// that holds up a node which is not ready. Details are the resolvers.
 	ReasonLogError = "LogError"
-	// ReasonStaticPodNotReady: Message is "pod: reason: message". Details are its log's tail.
+	// ReasonStaticPodNotReady: Part is a control plane component. Exit and Log are those of its last run, if one has ended.
 	ReasonStaticPodNotReady = "StaticPodNotReady"
-	// ReasonEtcdMembers: members are missing or learners. Message lists them as this node sees them.
+	// ReasonEtcdMembers: members are missing or Learners. Message lists them as this node sees them.
 	ReasonEtcdMembers = "EtcdMembers"
 	// ReasonVIPUnassigned: etcd is healthy and no control plane holds the VIP.
 	// Message is the VIP. Details are the configured link and the real ones.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -128,13 +129,28 @@ func (w Wait) probe(ctx context.Context, probe func(context.Context) error) erro
 	return probe(ctx)
 }
 
-// GaveUp is the error of a wait whose context has ended. It keeps the last real
-// reason, which may be nil.
+// GaveUpError is the error of a wait whose context has ended.
+type GaveUpError struct {
+	// For completes "waiting for ...".
+	For string
+	// Cause is the context's. Last is the last real reason, and may be nil.
+	Cause, Last error
+}
+
+// GaveUp returns the error of a wait whose context has ended.
 func GaveUp(ctx context.Context, what string, last error) error {
-	if last == nil {
-		return fmt.Errorf("%w while waiting for %s", context.Cause(ctx), what)
+	return &GaveUpError{For: what, Cause: context.Cause(ctx), Last: last}
+}
+
+func (e *GaveUpError) Error() string {
+	if e.Last == nil {
+		return fmt.Sprintf("%v while waiting for %s", e.Cause, e.For)
 	}
-	return fmt.Errorf("%w while waiting for %s: %w", context.Cause(ctx), what, last)
+	return fmt.Sprintf("%v while waiting for %s: %v", e.Cause, e.For, e.Last)
+}
+
+func (e *GaveUpError) Unwrap() []error {
+	return slices.DeleteFunc([]error{e.Cause, e.Last}, func(err error) bool { return err == nil })
 }
 
 // Permanent marks an error that waiting cannot cure. It keeps nil as nil.

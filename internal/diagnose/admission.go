@@ -1,85 +1,117 @@
 package diagnose
 
-import "bootui/internal/cluster"
+import (
+	"bootui/internal/cluster"
+	"bootui/internal/diagnose/phrase"
+)
 
-// admissionRules explain pods that the API server will not create.
-func admissionRules() []Rule {
-	const privileged = "If the app needs these rights, allow them in its namespace by adding to {app|the app}:\n  podSecurity: privileged\nor by hand:\n  kubectl label namespace {namespace} pod-security.kubernetes.io/enforce=privileged --overwrite"
-	return []Rule{{
+// admissionPages explain objects and pods that the API server will not admit. With a webhook, the API server is the
+// client, so none of that is about the kubeconfig.
+func admissionPages() []Page {
+	calling := func(anyOf ...string) phrase.Sign {
+		return text(anyOf...).With("failed calling <admission |>webhook", "conversion webhook for")
+	}
+	const listWebhooks = "\n  kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations"
+	return []Page{{
 		Code: "pod-security", Title: "Pod Security admission refuses the pods",
-		About:  "Talos enforces the baseline level in every namespace but kube-system. The workload is accepted and its pods are not, so Helm only waits. `would violate PodSecurity` alone is a warning, and harmless.",
-		Remedy: privileged,
-		Final:  true,
-		Match: either(
-			text("violates PodSecurity {level}: {what...}").means("Pod Security level {level} refuses the pods of {subject|the workload}: {what}."),
-			text("violates PodSecurity").means("Pod Security admission refuses the pods of {subject|the workload}."),
-		),
+		About: "Talos enforces the baseline level in every namespace but kube-system. The workload is accepted and its pods are not, so Helm only waits. " +
+			"`would violate PodSecurity` alone is a warning, and harmless.",
+		Fix: "[bootui] If the app needs these rights, add to {app|the app}:\n  podSecurity: privileged\n" +
+			"If the pods cannot do without these rights, allow them in their namespace:\n" +
+			"  kubectl label namespace {namespace} pod-security.kubernetes.io/enforce=privileged --overwrite",
+		Rules: []Rule{{Final: true, Match: onMessage(
+			text("violates PodSecurity {level}: {what...}").Means("Pod Security level {level} refuses the pods of {subject|the workload}: {what}."),
+		)}},
+	}, {
+		Code: "pod-security-warning", Title: "A Pod Security warning, which stops nothing",
+		About: "Talos warns at the restricted level but enforces only baseline. `would violate` means that the object was accepted.",
+		Fix:   "Nothing, if the pods run. If none appears, look for a refusal:\n  kubectl get events -A --field-selector reason=FailedCreate",
+		Hides: []string{"harmless-warning"},
+	}, {
+		Code: "harmless-warning", Title: "A warning that stops nothing",
+		About: "Healthy clusters and their tools print these too. If something has failed, its cause is elsewhere.",
+		Fix:   "Nothing. If something has failed, pass on its own error, or the description of its pod.",
 	}, {
 		Code: "quota-exceeded", Title: "The namespace's quota or limits refuse the pods",
-		About:  "A ResourceQuota is used up or demands requests that the pod does not set, or a LimitRange excludes its size.",
-		Remedy: "Set the app's `resources` to fit, or raise the quota:\n  kubectl -n {namespace} describe resourcequota,limitrange",
-		Grace:  briefly,
-		Match: text("forbidden: <exceeded quota|failed quota>: {what...}", "forbidden: ... <maximum|minimum> {what...} usage per", "insufficient quota to match these scopes").
-			means("The namespace's quota or limits refuse {subject|the pod}: {what|it is out of scope}."),
+		About: "A ResourceQuota is used up or demands requests that the pod does not set, or a LimitRange excludes its size.",
+		Fix:   "Set the pod's `resources` to fit, or raise the quota:\n  kubectl -n {namespace} describe resourcequota,limitrange",
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			text("forbidden: <exceeded quota|failed quota>: {what...}", "forbidden: ... <maximum|minimum> {what...} usage per",
+				"insufficient quota to match these scopes").
+				Means("The namespace's quota or limits refuse {subject|the pod}: {what|it is out of scope}."),
+		)}},
 	}, {
 		Code: "pod-reference-missing", Title: "A pod names an account or class that does not exist",
-		About:  "A pod's ServiceAccount, PriorityClass and RuntimeClass must exist before it can be created. In a new cluster the default account appears a few seconds after the API.",
-		Remedy: "Create it, or add the app that does to the `needs` of {app|this app}.",
-		Grace:  briefly,
-		Match: either(
-			text("error looking up service account {account}: ").unless("serviceaccount default not found").means("The ServiceAccount {account} does not exist."),
-			text("no PriorityClass with name {class} was found").means("The PriorityClass {class} does not exist."),
-			text("RuntimeClass {class} not found", "no runtime for {class} is configured").means("The runtime class {class} does not exist, or the node has no such runtime."),
-		),
+		About: "A pod's ServiceAccount, PriorityClass and RuntimeClass must exist before it can be created. " +
+			"In a new cluster the default account appears a few seconds after the API.",
+		Fix:       "Create it, or correct its name.\n[bootui] If another app makes it, add that to the `needs` of {app|this app}.",
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			text("error looking up service account {account}: ").Unless("serviceaccount default not found").
+				Means("The ServiceAccount {account} does not exist."),
+			text("no PriorityClass with name {class} was found").Means("The PriorityClass {class} does not exist."),
+			text("RuntimeClass {class} not found", "no runtime for {class} is configured").
+				Means("The runtime class {class} does not exist, or the node has no such runtime."),
+		)}, {Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
+			text("serviceaccount default not found").
+				Says("The namespace has no default ServiceAccount yet. kube-controller-manager makes it, so that may not be running.",
+					"See whether it runs:\n  kubectl -n kube-system get pods"),
+		)}},
 	}, {
-		Code: "pod-reference-missing", Grace: lasting,
-		Match: text("serviceaccount default not found").says("The namespace has no default ServiceAccount yet. kube-controller-manager makes it, so that may not be running.",
-			"  kubectl -n kube-system get pods"),
-	}}
-}
-
-// webhookRules explain admission webhooks and policies. The API server is the
-// client here, so none of this is about the kubeconfig.
-func webhookRules() []Rule {
-	calling := func(anyOf ...string) sign {
-		return text(anyOf...).with("failed calling <admission |>webhook", "conversion webhook for")
-	}
-	return []Rule{{
 		Code: "webhook-denied", Title: "A webhook or policy refuses the object",
-		About:  "The webhook was reached and said no. Retrying the same object gets the same answer.",
-		Remedy: "Change the object as the message asks, in the values or manifests of {app|the app}.",
-		Grace:  briefly,
-		Match: either(
-			text("admission webhook {webhook} denied the request: {why...}", "admission webhook {webhook} denied the request").means("The webhook {webhook} refuses the object: {why|it gives no reason}."),
-			errorText("admission webhook {webhook} does not support dry run").says("The webhook {webhook} refuses dry runs.", "Use a newer release of its app, which declares sideEffects: None."),
-			text("ValidatingAdmissionPolicy {policy} ... denied request: {why...}").means("The policy {policy} refuses the object: {why}."),
-		),
+		About: "The webhook was reached and said no. Retrying the same object gets the same answer.",
+		Fix:   "Change the object as the message asks, in the values or manifests of {app|the app}.",
+		Hides: []string{"field-immutable", "object-invalid", "namespace-missing", "object-exists", "no-storage-class", "rbac-forbidden"},
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			text("admission webhook {webhook} denied the request: {why...}", "admission webhook {webhook} denied the request").
+				Means("The webhook {webhook} refuses the object: {why|it gives no reason}."),
+			text("ValidatingAdmissionPolicy {policy} ... denied request: {why...}").Means("The policy {policy} refuses the object: {why}."),
+		)}},
 	}, {
 		Code: "webhook-untrusted", Title: "The API server does not trust a webhook",
-		About:  "The webhook's caBundle is empty or stale. Right after an install that is normal: cert-manager's pods are Ready before cainjector has written it. Your kubeconfig is not at fault.",
-		Remedy: "Wait a minute and retry. If it lasts, restart the webhook's pods and whatever injects its CA, and look for an empty or old caBundle:\n  kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o yaml",
-		Grace:  lasting,
-		Match: either(
-			calling("x509: ", "tls: ", "unable to load root certificates").means("The API server does not trust the certificate of the webhook {webhook|that it must call}."),
-			finding(cluster.KindWebhook, cluster.ReasonWebhookNoCABundle).unlessAnywhere("failed calling webhook").
-				means("The webhook {name} has not been given its certificate authority."),
-		),
+		About: "The webhook's caBundle is empty or stale. Right after an install that is normal: " +
+			"cert-manager's pods are Ready before cainjector has written it. Your kubeconfig is not at fault.",
+		Fix: "Wait a minute and retry. If it lasts, restart the webhook's pods and whatever injects its CA, and look for an empty or old caBundle:" +
+			listWebhooks + " -o yaml",
+		Retryable: true,
+		Hides:     []string{"webhook-unreachable", "certificate-expired", "tls-wrong-server", "tls-unknown-authority", "tls-wrong-protocol"},
+		Rules: []Rule{{Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
+			calling("x509: ", "tls: ", "unable to load root certificates").
+				Means("The API server does not trust the certificate of the webhook {webhook|that it must call}."),
+		)}, {
+			// A webhook that cannot even be reached is not yet at fault for its certificate.
+			Grace: lasting, Weight: phrase.Generic,
+			Match: onFinding(cluster.KindWebhook, cluster.ReasonWebhookNoCABundle).means("The webhook {name} has not been given its certificate authority."),
+		}},
 	}, {
 		Code: "webhook-unreachable", Title: "The API server cannot reach a webhook",
-		About:  "Objects that a webhook covers are refused while its pod is not ready, and bootui retries them. A lasting timeout with a ready pod points at the pod network between nodes; a missing Service, at a webhook left behind by an app that was removed.",
-		Remedy: "Make sure that {app|this app} `needs` the app that serves the webhook, and check its pods and endpoints:\n  kubectl get pods,endpointslices -A",
-		Grace:  lasting,
-		Match: either(
-			calling("service {service} not found").says("The webhook {webhook|in question} is registered, but its Service {service} does not exist.",
-				"Install the app that serves it. If that app was removed, delete what it left behind from this list:\n  kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations"),
-			calling(": <Service Unavailable|Bad Gateway|Forbidden>", "proxyconnect").says("The API server's call to the webhook {webhook|in question} is answered by a proxy.",
-				"Add .svc, .cluster.local and the pod and service subnets to no_proxy on the control planes."),
+		About: "Objects that a webhook covers are refused while its pod is not ready, and bootui retries them. " +
+			"A lasting timeout with a ready pod points at the pod network between nodes; a missing Service, at a webhook left behind by an app that was " +
+			"removed.",
+		Fix: "Wait until the webhook's pod is ready, and retry. If it never is, find out why:\n  kubectl get pods,endpointslices -A\n" +
+			"[bootui] The app that serves it belongs in the `needs` of {app|this app}.",
+		Retryable: true,
+		Hides:     []string{"proxy-failed", "job-failed", "api-not-ready", "object-missing"},
+		Rules: []Rule{{Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
+			calling("service {service} not found").Says("The webhook {webhook|in question} is registered, but its Service {service} does not exist.",
+				"Install the app that serves it. If that app was removed, delete what it left behind from this list:"+listWebhooks),
+			calling(": <Service Unavailable|Bad Gateway|Forbidden>", "proxyconnect").
+				Says("The API server's call to the webhook {webhook|in question} is answered by a proxy.",
+					"Add .svc, .cluster.local and the pod and service subnets to no_proxy on the control plane nodes."),
 			calling("deadline exceeded", "i/o timeout", "Client.Timeout", "no route to host", "Gateway Timeout").
-				says("The API server gets no answer from the webhook {webhook|that it must call}.",
-					"If the webhook's pod is Ready, traffic from the control planes to pods is being dropped: check the CNI's pods, network policies, firewalls between nodes, the MTU and VXLAN checksum offload.\n  kubectl get pods -A -o wide"),
-			calling("no endpoints available", "connection refused", "operation not permitted").means("Nothing is serving the webhook {webhook|that the API server must call}: its pod is not ready, or does not listen yet."),
-			finding(cluster.KindWebhook, cluster.ReasonWebhookNoEndpoints).means("Nothing is serving the webhook {name}: {message}."),
-			text("failed calling <admission |>webhook", "conversion webhook for ... failed").means("The API server's call to the webhook {webhook|in question} failed."),
-		),
+				Says("The API server gets no answer from the webhook {webhook|that it must call}.",
+					"See whether the webhook's pod is Ready:\n"+
+						"  kubectl get pods -A -o wide\n"+
+						"- It is. Then traffic from the control plane to pods is dropped: check the CNI's pods, network policies, firewalls for the "+
+						"webhook's port, the MTU and VXLAN checksum offload.\n- It is not, or has just started. Wait for it, or find out why."),
+			calling("no endpoints available", "connection refused", "operation not permitted").
+				Means("Nothing is serving the webhook {webhook|that the API server must call}: its pod is not ready, or does not listen yet."),
+			text("failed calling <admission |>webhook", "conversion webhook for ... failed").
+				Means("The API server's call to the webhook {webhook|in question} failed."),
+		)}, {
+			// The pod behind it, if it has a finding, is nearer the cause.
+			Grace: lasting, Weight: phrase.Generic,
+			Match: onFinding(cluster.KindWebhook, cluster.ReasonWebhookNoEndpoints).means("Nothing is serving the webhook {name}: {message}."),
+		}},
 	}}
 }

@@ -2,40 +2,63 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"bootui/internal/diagnose/paste"
 )
 
-func TestEveryRuleIsWellFormed(t *testing.T) {
+func TestEveryPageIsWellFormed(t *testing.T) {
 	codeShape := regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
-	pages := map[string]int{}
-	for _, r := range Rules() {
-		if !codeShape.MatchString(r.Code) || r.Code == Unknown {
-			t.Errorf("%q is not a usable code", r.Code)
+	seen := map[string]bool{}
+	for _, page := range catalogue() {
+		if !codeShape.MatchString(page.Code) || seen[page.Code] {
+			t.Errorf("%q is not a usable code, or has two pages", page.Code)
 		}
-		if r.Match == nil {
-			t.Fatalf("%s has no Match", r.Code)
+		seen[page.Code] = true
+		if len(page.Title) > 70 || strings.HasSuffix(page.Title, ".") {
+			t.Errorf("%s: the title %q should be one short line without a full stop", page.Code, page.Title)
 		}
-		if p := r.Match(Evidence{}); p != nil {
-			t.Errorf("%s matches no evidence at all: %+v", r.Code, p)
+		if !strings.HasSuffix(page.About, ".") || page.Fix == "" {
+			t.Errorf("%s: the page needs About, in whole sentences, and Fix", page.Code)
 		}
-		if r.Final && r.Grace == onFailure {
-			t.Errorf("%s is final, but never looks at a wait", r.Code)
-		}
-		if r.Title+r.About == "" {
-			continue
-		}
-		pages[r.Code]++
-		if r.Title == "" || len(r.Title) > 70 || strings.HasSuffix(r.Title, ".") {
-			t.Errorf("%s: the title %q should be one short line without a full stop", r.Code, r.Title)
-		}
-		if !strings.HasSuffix(r.About, ".") || r.Remedy == "" {
-			t.Errorf("%s: the page needs About, in whole sentences, and Remedy", r.Code)
+		for _, rule := range page.Rules {
+			if rule.Final && rule.Grace == onFailure {
+				t.Errorf("%s is final, but never looks at a wait", page.Code)
+			}
 		}
 	}
-	for _, r := range Rules() {
-		if pages[r.Code] != 1 {
-			t.Errorf("%s has %d pages, want 1", r.Code, pages[r.Code])
+	for _, subject := range subjects() {
+		for _, page := range subject.pages {
+			if !seen[page.Code] {
+				t.Errorf("%s has rules and no page", page.Code)
+			}
 		}
+	}
+	for _, rule := range paste.Rules() {
+		if !seen[rule.Code] {
+			t.Errorf("%s has a rule for pasted text and no page", rule.Code)
+		}
+	}
+}
+
+func TestPrecedenceNamesRealCodesAndHasNoCircles(t *testing.T) {
+	var follow func(path []string)
+	follow = func(path []string) {
+		page := pageByCode()[path[len(path)-1]]
+		if page == nil {
+			t.Errorf("%s: there is no such page", strings.Join(path, " hides "))
+			return
+		}
+		for _, hidden := range page.Hides {
+			if slices.Contains(path, hidden) {
+				t.Fatalf("%s hides %s", strings.Join(path, " hides "), hidden)
+			}
+			follow(append(slices.Clip(path), hidden))
+		}
+	}
+	for _, page := range catalogue() {
+		follow([]string{page.Code})
 	}
 }

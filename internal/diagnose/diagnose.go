@@ -1,56 +1,56 @@
-// Package diagnose turns evidence into an explanation. Its rules are pure
-// functions: they read no file, clock or network.
+// Package diagnose turns evidence into an explanation. It reads no file, clock or network.
+//
+// Every problem code has a Page, with the rules that recognise the problem in a run: typed errors, findings, and the
+// messages of Talos and Kubernetes. Only these rules are consulted during a wait, and only they may end it. The rules
+// of package paste are for text alone.
+//
+// To add a problem, put its page in the file of its subject, or in a new file with one line in subjects.go.
 package diagnose
 
 import (
-	"math"
+	"context"
+	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"bootui/internal/cluster"
+	"bootui/internal/config"
+	"bootui/internal/diagnose/paste"
+	"bootui/internal/diagnose/phrase"
 )
 
 // Unknown is the code of a failure that no rule explains.
 const Unknown = "unknown"
 
-// The usual values of Rule.Grace. With none, evidence counts at once.
-const (
-	// briefly outlasts a blip, and still explains within ten seconds.
-	briefly = 3 * time.Second
-	// lasting outlasts the usual start of a pod.
-	lasting = 45 * time.Second
-	// aWhile outlasts what heals by itself as a cluster's parts come up.
-	aWhile = 3 * time.Minute
-	// tooLong outlasts a slow install, reboot or first image pull.
-	tooLong = 6 * time.Minute
-	// onFailure is for what a healthy run may show for any length of time.
-	onFailure = time.Duration(math.MaxInt64)
-)
-
 // Evidence is all that is known about a wait or a failure.
 type Evidence struct {
-	// Stage is the stage's ID. It is empty for pasted text.
+	// Stage is the stage's ID.
 	Stage string
 	// Err is the failure, or the latest reason for "not yet". It may be nil.
 	Err error
 	// ErrAge is how long the wait has been blocked for that reason.
 	ErrAge time.Duration
-	// Findings are what the stage saw when it looked around.
+	// TimedOut and Stopped say that the stage's deadline, or the operator, ended it.
+	TimedOut, Stopped bool
+	// Findings are what the stage saw when it inspected its subject.
 	Findings []cluster.Finding
 	// Still is how long the findings, taken together, have not changed.
 	Still time.Duration
 	// NodesReady says that the stage began after every node was Ready.
 	NodesReady bool
-
-	all     []*source // Err and Findings, prepared for matching
-	sources []*source // those of them that are old enough for the rule being tried
-	remedy  string    // of the rule being tried
+	// Config, which may be nil, gives a fix its addresses, charts and URLs.
+	Config *config.Config
+	// Redact, which may be nil, hides secrets. It sees all text before that is cut or unquoted.
+	Redact func(string) string
 }
 
 // Problem is an explanation.
 type Problem struct {
 	Code string
 	// Cause is a plain sentence with the real names in it.
-	Cause    string
+	Cause string
+	// Evidence starts with the line that matters most, and does not repeat Error.
 	Evidence []string
 	// Fix is a config change or a command. Lines to paste are indented.
 	Fix string
@@ -60,95 +60,58 @@ type Problem struct {
 	Retryable bool
 }
 
-// Rule recognises one cause. Several rules may share a code, when its signs
-// differ in rank or patience; exactly one of them carries the page.
-type Rule struct {
-	// Code is stable: scripts depend on it.
-	Code string
-	// Title, About and Remedy are the code's page: the cause and the fix in
-	// general. A sign fills in the facts that Remedy names; see fill.
-	Title, About, Remedy string
-	// Grace is how long the evidence passes for normal boot noise.
-	Grace time.Duration
-	// Final means that, once the grace is over, waiting cannot help.
-	Final bool
-	// Match fills in Cause, Evidence and Fix, or returns nil.
-	Match Matcher
-
-	retryable bool
+// Suspect explains a wait that is still going on, or returns nil if all that is known is normal. final says that the wait is hopeless.
+func Suspect(e Evidence) (p *Problem, final bool) {
+	s := newScene(e, func(text string) *phrase.Text { return phrase.Messages(text) })
+	all := slices.DeleteFunc(s.liveMatches(), func(m *match) bool { return m.rule.Grace == onFailure })
+	due := slices.DeleteFunc(slices.Clone(all), func(m *match) bool { return !m.due() || m.claimedBy(all) })
+	ranked := rank(due)
+	if len(ranked) == 0 {
+		return nil, false
+	}
+	// A message's wording may change, so only a type or a finding ends a wait.
+	best := ranked[0]
+	return new(s.explain(ranked)), best.rule.Final && (best.typed != nil || best.source.finding != nil)
 }
-
-// Matcher recognises evidence. A Problem without a Fix gets the page's Remedy.
-type Matcher func(Evidence) *Problem
 
 // Explain explains a failure. If no rule matches, it says so and shows the evidence.
 func Explain(e Evidence) Problem {
-	e.all = read(e)
-	e.sources = e.all
-	// When time ran out, whatever was still wrong is suspect. A failure of another
-	// kind must not be blamed on what merely had not finished starting.
-	outOfTime := e.Err == nil || errorText("timed out", "deadline exceeded").find(e) != nil
-	for _, rule := range Rules() {
-		seen := e
-		if !outOfTime && rule.Grace > briefly {
-			seen = e.only(func(s *source) bool { return s.finding == nil || s.finding.Age >= rule.Grace })
-		}
-		if p := rule.apply(seen); p != nil {
-			return *p
-		}
+	s := newScene(e, paste.Read)
+	s.Still = onFailure // nothing more is going to change
+	matches := s.liveMatches()
+	if !e.waited() {
+		// Such a failure must not be blamed on what had merely not finished starting, or on a machine elsewhere.
+		matches = slices.DeleteFunc(matches, func(m *match) bool {
+			return m.source.finding != nil && (m.source.background || m.rule.Grace > briefly && !m.due())
+		})
 	}
-	return Problem{
-		Code:      Unknown,
-		Cause:     "bootui has no explanation for this error.",
-		Evidence:  e.summary(),
-		Error:     e.text(),
-		Retryable: true,
+	known := slices.ContainsFunc(matches, func(m *match) bool { return m.typed != nil && m.weight() == phrase.Cause })
+	if !known {
+		matches = append(matches, s.pasteMatches()...)
 	}
+	return s.explain(rank(matches))
 }
 
-func (r Rule) apply(e Evidence) *Problem {
-	e.remedy = r.Remedy
-	p := r.Match(e)
-	if p == nil {
-		return nil
-	}
-	p.Code, p.Error, p.Retryable = r.Code, e.text(), r.retryable
-	if p.Fix == "" {
-		p.Fix = blank(r.Remedy)
-	}
-	return p
+// ExplainText explains what another tool printed. The text must have been redacted.
+func ExplainText(text string) Problem {
+	s := newPastedScene(text)
+	return s.explain(rank(s.textMatches()))
 }
 
-func (e Evidence) text() string {
-	if e.Err == nil {
-		return ""
-	}
-	return e.Err.Error()
+// waited reports whether the failure is only that something was not ready, in time or when it was checked. Outside
+// apps, every error that is not permanent is a probe's "not yet".
+func (e Evidence) waited() bool {
+	return e.Err == nil || e.TimedOut || errors.Is(e.Err, context.DeadlineExceeded) ||
+		!cluster.IsPermanent(e.Err) && (is[*cluster.NotReadyError](e.Err) || is[*cluster.EndpointError](e.Err) || !e.inApp() && e.Stage != "")
 }
 
-// summary lists the findings, for when none of them stands out.
-func (e Evidence) summary() []string {
-	var lines []string
-	for _, f := range e.Findings {
-		lines = append(lines, shown(f)...)
-	}
-	return atMost(maxEvidence, lines)
+func (e Evidence) inApp() bool { return strings.HasPrefix(e.Stage, "app/") }
+
+func (e Evidence) anyFinding(holds func(cluster.Finding) bool) bool {
+	return slices.ContainsFunc(e.Findings, holds)
 }
 
-// only narrows the evidence to the error and the findings that keep accepts.
-func (e Evidence) only(keep func(*source) bool) Evidence {
-	kept := e
-	kept.Err, kept.Findings, kept.sources = nil, nil, nil
-	for _, s := range e.sources {
-		switch {
-		case !keep(s):
-			continue
-		case s.finding == nil:
-			kept.Err = e.Err
-		default:
-			kept.Findings = append(kept.Findings, *s.finding)
-		}
-		kept.sources = append(kept.sources, s)
-	}
-	return kept
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

@@ -34,29 +34,21 @@ A waiting stage is inspected every 2 seconds. Its explanation is withdrawn when 
 | Evidence | Example | Shown |
 |---|---|---|
 | waiting cannot help | a Pod Security refusal, a malformed image name | at once, and the stage fails |
-| a healthy run does not show it | a missing image, a crashing container, a silent time server | within 10 seconds |
+| a healthy run does not show it | a missing image, a second crash, a silent time server | within 10 seconds |
 | a starting pod may show it | a failing probe, a webhook that is not up, a LoadBalancer without an address, an etcd learner | after 45 seconds |
 | a starting cluster may show it | nodes without a network, an API server that is not ready | after 3 minutes |
 | a slow machine may show it | a port closed by the install, an API that has not started, a node that has not registered | after 6 minutes |
 | it says nothing of a cause | a deadline that has passed | when the stage fails |
 
-## How well it does
+## How a cause is chosen
 
-The rules were tested on the lab and on error texts, not on real Talos machines.
+A root cause is preferred to a symptom, such as a crashing pod, and that to a generic failure, such as a refused
+connection. Where the evidence fits several causes, the fix lists them, the likeliest first, each with its check. An
+unrelated problem that is seen at the same time follows the evidence, after "also". In JSON, ~retryable~ says that
+the same command may yet succeed without a change to the config.
 
-The end-to-end tests give the lab 45 faults and check the code of each. ~make bench BENCH=Explanations~
-times each from its first warning event, or else from when the fault is in place and its stage has started.
-On two AMD EPYC cores, 39 were explained within 8.1 seconds. The other six
-look like a starting pod, and were explained within 4 seconds of the 45 that a pod is allowed.
-
-To see how it does with errors that it has not met, ~explain -~ was given excerpts retyped from public
-issue threads, and scored before any rule was written for them. The right answers are model-labelled, and
-some texts have several. The rules now cover more of these texts, so they cannot be scored a second time.
-
-| Texts from | Count | Right | ~unknown~ | Wrong, or too general |
-|---|---|---|---|---|
-| Talos | 27 | 22 | 3 | 2 |
-| Kubernetes, Helm and Flux | 42 | 35 | 7 | 0 |
+Pasted text is explained by its wording alone. What bootui does not recognise, or what comes from a program that has
+nothing to do with a cluster, is ~unknown~.
 
 ## Secrets
 

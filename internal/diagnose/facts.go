@@ -1,73 +1,235 @@
 package diagnose
 
 import (
+	"cmp"
+	"fmt"
 	"net"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"bootui/internal/cluster"
+	"bootui/internal/config"
+	"bootui/internal/diagnose/paste"
+	"bootui/internal/diagnose/phrase"
+	"bootui/internal/safetext"
 )
 
-// factPhrases say where the facts that many rules want appear in a message.
-var factPhrases = sync.OnceValue(func() map[string][]phrase {
-	return map[string][]phrase{
-		"address": phrases("dial <tcp|udp|tcp4|tcp6> {address}: ", "connection to the server {address} was"),
-		"url":     phrases("<Get|Post|Put|Patch|Head|Delete> {url}: ", "request to {url}: ", "<url|repository|fetch|clone> {url}: "),
-		"image": phrases(
-			"<to pull|unpack|inspect|container> image {image}", "Back-off pulling image {image}", "<resolve reference|default image tag> {image}", cluster.DetailImage+"{image}"),
-		"webhook":   phrases("<calling|admission> webhook {webhook}"),
-		"container": phrases("container={container}", cluster.DetailContainer+"{container}", "failed container {container} in pod"),
-		"pod":       phrases("pod={pod}_", "in pod {pod}_"),
-		"node":      phrases("{node}: user: warning: ", cluster.DetailNode+"{node}"),
-		"namespace": phrases("Namespace: {namespace}", "in <the |>namespace {namespace}"),
-		"release":   phrases("release {release} failed", "helm upgrade <--install |>{release} "),
-	}
-})
+// facts fill the placeholders of one match. source is nil for a page, and hit for a match that used no phrase.
+type facts struct {
+	*scene
+	source *source
+	hit    *phrase.Hit
+}
 
-// fact returns what the evidence says about name, or "".
-func (c *clue) fact(name string) string {
-	if value := c.facts[name]; value != "" {
-		return value
+// get returns a fact, or "". It comes from the phrase, the finding, the config or the rest of the text, in that order.
+func (f facts) get(name string) string {
+	if f.source == nil {
+		return ""
 	}
-	if value := c.derived(name); value != "" {
-		return value
+	if f.hit != nil && f.hit.Facts[name] != "" {
+		return f.hit.Facts[name]
 	}
-	for _, records := range [][]record{{c.record}, c.source.records} {
-		if h := findAny(factPhrases()[name], records...); h != nil && !notAName(h.facts[name]) {
-			return h.facts[name]
+	for _, from := range []func(string) string{f.ofFinding, f.ofRun, f.ofText} {
+		if value := from(name); value != "" {
+			return f.Redact(value)
 		}
 	}
 	return ""
 }
 
-// notAName is true of what follows "node: " in the middle of an error.
-func notAName(word string) bool { return word == "nodes" || word == "Get" }
-
-func (c *clue) derived(name string) string {
-	var f cluster.Finding
-	if c.source.finding != nil {
-		f = *c.source.finding
-	}
-	stage := func(prefix string) string {
-		if rest, ok := strings.CutPrefix(c.evidence.Stage, prefix); ok {
-			return rest
-		}
+func (f facts) ofFinding(name string) string {
+	found := f.source.finding
+	if found == nil {
 		return ""
 	}
-	switch {
-	case name == "app":
-		return stage("app/")
-	case name == "node" && (f.Kind == cluster.KindMachine || f.Kind == "Node"):
-		return f.Name
-	case name == "node":
-		return stage("node/")
-	case name == "host", name == "port":
-		host, port, _ := net.SplitHostPort(c.fact("address")) // both are empty on error
-		return map[string]string{"host": host, "port": port}[name]
-	case name == "subject" && f.Name != "":
-		return f.Subject()
-	case name == "name", name == "pod" && f.Kind == "Pod", name == "address" && f.Kind == cluster.KindEndpoint:
-		return f.Name
+	known := map[string]string{
+		"subject": found.Subject(), "kind": strings.ToLower(found.Kind), "namespace": found.Namespace, "name": found.Name, "part": found.Part,
+		"message": found.Message, "machine": found.Address, "node": found.Node, "image": found.Image,
+		"names": strings.Join(found.CertNames, ", "), "plugin": strings.Join(found.CNIs, ", "),
+		"finalizer": strings.Join(found.Finalizers, ", "), "learner": strings.Join(found.Learners, ", "),
 	}
-	return map[string]string{"machine": f.Address, "namespace": f.Namespace, "kind": strings.ToLower(f.Kind), "message": f.Message}[name]
+	switch found.Kind {
+	case cluster.KindMachine:
+		known["node"], known["service"], known["extension"] = found.Name, found.Part, strings.TrimPrefix(found.Part, "ext-")
+		known["logid"] = fmt.Sprintf("kube-system/%[1]s-%[2]s:%[1]s", found.Part, found.Name)
+	case "Node":
+		known["node"] = found.Name
+	case "Job":
+		known["job"] = found.Name
+	case cluster.KindEndpoint:
+		known["address"] = found.Name
+	case "Pod":
+		known["pod"], known["container"] = found.Name, found.Part
+	}
+	for _, other := range f.Findings {
+		if other.Reason == cluster.ReasonCSRPending && other.Node == known["node"] {
+			known["csr"] = other.Name
+		}
+	}
+	if found.Exit != nil {
+		known["status"] = strconv.Itoa(found.Exit.Code)
+	}
+	if !found.ValidFrom.IsZero() {
+		known["start"] = found.ValidFrom.UTC().Format(time.RFC3339)
+	}
+	return known[name]
+}
+
+func (f facts) ofRun(name string) string {
+	if f.pasted {
+		return ""
+	}
+	kind, subject, _ := strings.Cut(f.Stage, "/")
+	cfg := cmp.Or(f.Config, &config.Config{})
+	known := map[string]string{"bootui": "yes"}
+	if kind == "app" {
+		app, _ := cfg.App(subject)
+		known["app"], known["namespace"], known["needs"] = subject, app.Namespace, strings.Join(app.Needs, ",")
+		known["chart"], known["repo"], known["chartversion"], known["release"] = app.Chart, app.Repo, app.Version, cmp.Or(app.Release, subject)
+		known["folder"] = app.Kustomize
+		if registry, ok := strings.CutPrefix(app.Chart, "oci://"); ok {
+			known["registry"], _, _ = strings.Cut(registry, "/")
+		}
+		if app.Flux != nil {
+			known["giturl"], known["branch"] = app.Flux.URL, app.Flux.Branch
+		}
+	}
+	if cfg.Talos != nil {
+		known["endpoint"] = cfg.Talos.Endpoint
+		if nodes := cfg.Talos.ControlPlanes(); len(nodes) > 0 {
+			known["controlplane"] = nodes[0].Host()
+		}
+		if node, ok := f.node(); ok {
+			known["node"], known["machine"] = node.Name, node.Host()
+		}
+	} else if kind == "node" {
+		known["node"] = subject
+	}
+	return known[name]
+}
+
+// node returns the config's node that the finding, or else the stage, is about. A lone node is the only candidate.
+func (f facts) node() (config.Node, bool) {
+	if f.source == nil || f.Config == nil || f.Config.Talos == nil {
+		return config.Node{}, false
+	}
+	name, nodes := f.ofFinding("node"), f.Config.Talos.Nodes
+	if name == "" && !f.inApp() {
+		_, name, _ = strings.Cut(f.Stage, "/")
+	}
+	if i := slices.IndexFunc(nodes, func(n config.Node) bool { return n.Name == name || len(nodes) == 1 }); i >= 0 {
+		return nodes[i], true
+	}
+	return config.Node{}, false
+}
+
+// factSigns say where the facts that many rules want appear in a message.
+var factSigns = sync.OnceValue(func() map[string]phrase.Sign {
+	return map[string]phrase.Sign{
+		"address": text("dial <tcp|udp|tcp4|tcp6> {address}: ", "connection to the server {address} was"),
+		"url":     text("<Get|Post|Put|Patch|Head|Delete> {url}: ", "request to {url}: ", "<url|repository|fetch|clone> {url}: "),
+		"giturl": text("<unable to clone|Git repository|unable to access|list remote for|Authentication failed for> {giturl}").
+			Where(func(h *phrase.Hit) bool { return strings.Contains(h.Facts["giturl"], "://") }),
+		"image":   text("<to pull|unpack|inspect|container> image {image}", "Back-off pulling image {image}", "<resolve reference|default image tag> {image}"),
+		"webhook": text("<calling|admission> webhook {webhook}"),
+		"pod":     text("pod={pod}_", "in pod {pod}_", "kubectl ... <describe pod|describe pods|describe po> {pod}"),
+		"machine": text("{machine}: <user|kern>: <warning|err|info>: ", "* {machine}: ", "dial tcp {machine}:50000", "talosctl ... <--nodes| -n> {machine}").
+			Where(func(h *phrase.Hit) bool { return net.ParseIP(h.Facts["machine"]) != nil }),
+		"node": text("{node}: user: warning: "),
+		"namespace": text("Namespace: {namespace}", "in <the |>namespace {namespace}", "<pod=|in pod >..._{namespace}(", "for release {namespace}/",
+			"<kubectl|helm|flux> ... <--namespace| -n> {namespace}"),
+		"release":  text("release {release} failed", "helm upgrade <--install |>{release} ", "for release .../{release} with"),
+		"registry": text("<oci://|Get https://|request to https://>{registry}/").Where(func(h *phrase.Hit) bool { return h.Facts["registry"] != "" }),
+	}
+})
+
+func (f facts) ofText(name string) string {
+	switch name {
+	case "flux":
+		if f.origin.Flux || f.get("giturl") != "" && !f.pasted {
+			return "yes"
+		}
+	case "host", "port":
+		host, port, _ := net.SplitHostPort(f.get("address")) // both are empty on error
+		return map[string]string{"host": host, "port": port}[name]
+	case "githost", "gitport":
+		if repository, err := url.Parse(f.get("giturl")); err == nil {
+			return map[string]string{"githost": repository.Hostname(), "gitport": repository.Port()}[name]
+		}
+	case "imagehost":
+		if host, _, ok := strings.Cut(f.get("image"), "/"); ok && strings.Contains(host, ".") {
+			return host
+		} else if host != "" {
+			return "docker.io"
+		}
+	}
+	sign, ok := factSigns()[name]
+	if !ok {
+		return ""
+	}
+	texts := []*phrase.Text{f.source.said}
+	if f.hit != nil {
+		texts = slices.Insert(texts, 0, phrase.NewText([]phrase.Record{f.hit.Record}))
+	}
+	for _, t := range texts {
+		if h := sign.Find(t); h != nil && name == "registry" {
+			host, _, _ := strings.Cut(h.Facts[name], "/")
+			return host
+		} else if h != nil {
+			return h.Facts[name]
+		}
+	}
+	return ""
+}
+
+// distribution is "" if it is not known.
+func (f facts) distribution() string {
+	switch {
+	case f.source == nil:
+		return ""
+	case f.pasted:
+		return f.origin.Distribution
+	case f.Config != nil && f.Config.Talos != nil, f.source.finding != nil && f.source.finding.Kind == cluster.KindMachine:
+		return "talos"
+	}
+	return paste.OriginOf(f.errText).Distribution
+}
+
+// command returns a placeholder that stands for several words of a command, or "" for any other:
+//
+//	{talosctl}     talosctl, aimed at the node in question
+//	{talosctl.cp}  talosctl, aimed at a control plane node
+//	{chart.args}   the app's chart, as helm takes it
+func (f facts) command(name string) string {
+	switch name {
+	case "talosctl":
+		if node, ok := f.node(); ok {
+			return talosctl(node.Address)
+		}
+		return "talosctl -n " + cmp.Or(inert(f.get("machine")), "NODE")
+	case "talosctl.cp":
+		if node, ok := f.node(); ok && node.Role == config.ControlPlane {
+			return talosctl(node.Address)
+		}
+		if f.get("controlplane") != "" {
+			return talosctl(f.Config.Talos.ControlPlanes()[0].Address)
+		}
+		return "talosctl -n CONTROL_PLANE"
+	case "chart.args":
+		return cmp.Or(inert(f.get("chart")), "CHART") + labelled(" --repo ", inert(f.get("repo"))) + labelled(" --version ", inert(f.get("chartversion")))
+	}
+	return ""
+}
+
+// talosctl is the start of a command that reaches one node with our credentials.
+func talosctl(address string) string {
+	host := address
+	if h, _, err := net.SplitHostPort(address); err == nil {
+		host = h
+	}
+	return fmt.Sprintf("talosctl --talosconfig talosconfig -e %s -n %s", safetext.ShellWord(address), safetext.ShellWord(host))
 }

@@ -1,117 +1,157 @@
 package diagnose
 
-import "slices"
+import (
+	"strings"
+
+	"bootui/internal/cluster"
+	"bootui/internal/diagnose/phrase"
+)
+
+const missing = ": not found"
 
 // pulling is the sign of a failed image pull whose message has one of the phrases.
-func pulling(anyOf ...string) sign {
-	return logged(anyOf...).with("<failed to|error> <pull|pulling> <image|and unpack image>", "ErrImagePull", "ImagePullBackOff", "pulling image",
-		"failed to resolve <reference|image>", "failed to get sandbox image", "error validating installer image", "pull access denied for", "manifest for ... not found: manifest unknown",
-		"PullImage ... failed", "initializing source docker://", "Error response from daemon: <Get|Head> https://").where(func(c *clue) bool {
-		// What a container logs about other images is not about its own.
-		f := c.source.finding
-		return f == nil || !slices.Contains([]string{"CrashLoopBackOff", "Error"}, f.Reason)
-	}).unless("chart pull", "oci://", "INSTALLATION FAILED")
+func pulling(anyOf ...string) phrase.Sign {
+	return text(anyOf...).Unless("chart pull", "oci://", "INSTALLATION FAILED").With(
+		"<failed to|error> <pull|pulling> <image|and unpack image>", "ErrImagePull", "ImagePullBackOff", "pulling image", "failed to resolve <reference|image>",
+		"failed to get sandbox image", "error validating installer image", "pull access denied for", "manifest for ... not found: manifest unknown",
+		"PullImage ... failed", "initializing source docker://")
 }
 
-// imageRules explain why a node cannot pull an image, for a pod or for Talos itself.
-func imageRules() []Rule {
-	const loginFix = "Give the nodes a login for the registry:\n  talos:\n    patches:\n      - machine: {registries: {config: {REGISTRY: {auth: {username: USER, password: \"${TOKEN}\"}}}}}"
-	const missing = ": not found"
-	return []Rule{{
+// imagePages explain why a node cannot pull an image, for a pod or for Talos itself.
+func imagePages() []Page {
+	const nodeLogin = "\n[talos] The nodes can have a login of their own, in a patch:\n" +
+		"  machine: {registries: {config: {{imagehost|REGISTRY}: {auth: {username: USER, password: TOKEN}}}}}"
+	return []Page{{
 		Code: "image-name-invalid", Title: "An image name is malformed",
-		About:  "The name cannot be parsed, so no pull is tried. Common causes are capitals, an empty or doubled tag, a URL scheme, and a variable that was not replaced.",
-		Remedy: "Correct the image in the values or manifests of {app|the app}. It must read REGISTRY/NAME:TAG, with the name in lower case.",
-		Final:  true,
-		Match: either(
-			text("couldn't parse image <name|reference> {image...}: invalid reference format").means(`"{image}" is not a valid image name.`),
-			text("InvalidImageName", "couldn't parse image <name|reference>", "invalid reference format").means("{image|An image name} is not a valid image name."),
-		),
+		About: "The name cannot be parsed, so no pull is tried. Common causes are capitals, an empty or doubled tag, a URL scheme, and a variable that " +
+			"was not replaced.",
+		Fix:    "Correct the image in the values or manifests of {app|the app}. It must read REGISTRY/NAME:TAG, with the name in lower case.",
+		Common: true,
+		Rules:  []Rule{{Final: true, Match: onFinding("Pod", "InvalidImageName").means(`"{image}" is not a valid image name.`)}},
 	}, {
 		Code: "image-rate-limit", Title: "The registry limits the rate of pulls",
-		About:  "Docker Hub counts anonymous pulls by address, and all the nodes of a home network share one.",
-		Remedy: "Wait, or use a mirror. " + loginFix,
-		Match: either(
-			logged("You have reached your ... pull rate limit").means("Docker Hub refuses {image|the image}: this network has used up its pulls."),
-			pulling("toomanyrequests", "429 Too Many Requests", "rate limit").means("The registry refuses {image|the image} for now: too many pulls."),
-		),
+		About:     "Docker Hub counts anonymous pulls by address, and all the nodes of a home network share one.",
+		Fix:       "Wait, use a mirror, or give the pod an imagePullSecret with a login." + nodeLogin,
+		Retryable: true,
+		Hides:     []string{"image-denied", "image-not-found", "chart-repo-denied"},
+		Rules: []Rule{{Match: onMessage(
+			text("You have reached your ... pull rate limit").Unless("chart", "oci://", "INSTALLATION FAILED").
+				Means("Docker Hub refuses {image|the image}: this network has used up its pulls."),
+			pulling("toomanyrequests", "429 Too Many Requests", "rate limit").Means("The registry refuses {image|the image} for now: too many pulls."),
+		)}},
 	}, {
 		Code: "image-wrong-platform", Title: "The image is not built for this processor",
-		About:  "The image has no variant for the node's architecture, as with an amd64-only image on a Raspberry Pi.",
-		Remedy: "Use an image that is built for the node, or keep the pod to nodes that fit:\n  nodeSelector: {kubernetes.io/arch: amd64}",
-		Match: either(
-			logged("no match for platform in manifest", "no matching manifest for", "no image found in <manifest list|image index> for architecture").
-				means("{image|The image} has no variant for the node's architecture."),
-			logged("exec format error").unless("getting credentials", "fork/exec", "cannot execute binary file", "zsh: ").means("The program in {image|the image} is built for another architecture than the node's."),
-		),
+		About: "The image has no variant for the node's architecture, as with an amd64-only image on a Raspberry Pi.",
+		Fix:   "Use an image that is built for the node, or keep the pod to nodes that fit:\n  nodeSelector: {kubernetes.io/arch: amd64}",
+		Hides: []string{"image-not-found", "container-start-failed"},
+		Rules: []Rule{{Match: onLog(
+			text("no match for platform in manifest", "no matching manifest for", "no image found in <manifest list|image index> for architecture").
+				Means("{image|The image} has no variant for the node's architecture."),
+			text("exec format error").Unless("getting credentials", "fork/exec", "cannot execute binary file", "zsh: ", "loading module").
+				Means("The program in {image|the image} is built for another architecture than the node's, or is a script with no #! line."),
+		)}},
 	}, {
 		Code: "image-damaged", Title: "What the registry sent is not the image",
-		About:  "A layer was cut short or is a web page. A mirror, a caching proxy or a captive portal is usually at fault; otherwise the node's disk.",
-		Remedy: "Pull past the mirror or proxy, or clear its cache. If others get the same error, the image must be pushed again.",
-		Grace:  briefly,
-		Match: either(
-			pulling("failed size validation", "unexpected commit <digest|size>", "unexpected media type text/html", "wrong diff id", "invalid tar header", "short read: expected", "gzip: invalid").
-				means("What the node received for {image|the image} is damaged."),
-			logged("failed to <extract|register> layer ... : {why...}").unless("no space left").says("The node cannot unpack {image|the image}: {why}.", "Try another tag of the image. If every image fails, check the node's disk."),
-			pulling("schema 1", "schema1", "manifest.v1+prettyjws").says("{image|The image} is in a format that containerd no longer reads.", "Use a newer tag of the image."),
-		),
+		About:     "A layer was cut short or is a web page. A mirror, a caching proxy or a captive portal is usually at fault; otherwise the node's disk.",
+		Fix:       "Pull past the mirror or proxy, or clear its cache. If others get the same error, the image must be pushed again.",
+		Retryable: true,
+		Hides:     []string{"image-not-found"},
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			pulling("failed size validation", "unexpected commit <digest|size>", "unexpected media type text/html", "wrong diff id", "invalid tar header",
+				"short read: expected", "gzip: invalid").
+				Means("What the node received for {image|the image} is damaged."),
+			text("failed to <extract|register> layer ... : {why...}").Unless("no space left", "layer contents from artifact").
+				Says("The node cannot unpack {image|the image}: {why}.", "Try another tag of the image. If every image fails, check the node's disk."),
+			pulling("schema< |>1", "manifest.v1+prettyjws").
+				Says("{image|The image} is in a format that containerd no longer reads.", "Use a newer tag of the image."),
+		)}},
 	}, {
 		Code: "image-not-found", Title: "The registry does not have the image",
-		About:  "The registry answers, but has no such name or tag, so waiting will not help. Bitnami moved its older tags to bitnamilegacy in 2025, and Talos installers from 1.14 come only from the Image Factory.",
-		Remedy: "Correct the image's name or tag in the values or manifests of {app|the app}, or use a newer chart.",
-		Match: either(
-			pulling("bitnami/... "+missing, "bitnami/... manifest unknown").says("{image|The image} is gone: Bitnami has withdrawn its older tags.",
-				"Use another chart, or the frozen copy of the image, in the app's values:\n  image: {repository: bitnamilegacy/NAME}\n  global: {security: {allowInsecureImages: true}}"),
-			pulling("siderolabs/installer... "+missing, "factory.talos.dev/... "+missing).says("The installer {image|image} does not exist.",
-				"Check `talos.version`, and remove `installer` so that bootui chooses the Image Factory's."),
-			pulling("etcd:v... "+missing).says("{image|etcd's image} does not exist.", "Correct or remove cluster.etcd.image in your patches. If the nodes use a registry mirror, check that it has the image."),
-			pulling("siderolabs/kubelet... "+missing, "registry.k8s.io/kube-... "+missing).says("{image|The image} does not exist.", "Set `talos.kubernetesVersion` to a version that has been released."),
-			pulling(missing, "code = NotFound", "manifest unknown", "name unknown", "manifest for ... not found", "404 Not Found").unless("credentials", "pull secret").
-				means("The registry does not have {image|the image}."),
-			text("ErrImageNeverPull", "is not present with pull policy of Never").says("{image|The image} is not on the node, and the pod forbids pulling it.", "In the pod's container, set:\n  imagePullPolicy: IfNotPresent"),
-		),
+		About: "The registry answers, but has no such name or tag, so waiting will not help. " +
+			"Bitnami moved its older tags to bitnamilegacy in 2025, and Talos installers from 1.14 come only from the Image Factory.",
+		Fix:   "Correct the image's name or tag in the values or manifests of {app|the app}, or use a newer chart.",
+		Hides: []string{"image-denied", "chart-not-found"},
+		Rules: []Rule{{Match: onMessage(
+			pulling("bitnami/... "+missing, "bitnami/... manifest unknown").Says("{image|The image} is gone: Bitnami has withdrawn its older tags.",
+				"Use another chart, or the frozen copy of the image, in the chart's values:\n"+
+					"  image: {repository: bitnamilegacy/NAME}\n  global: {security: {allowInsecureImages: true}}"),
+			pulling("siderolabs/installer... "+missing, "factory.talos.dev/... "+missing).Says("The installer {image|image} does not exist.",
+				"Check its version and schematic. From Talos 1.14, installers come only from the Image Factory.\n"+
+					"[bootui] Check `talos.version`, and remove `installer` so that bootui chooses the image."),
+			pulling("etcd:v... "+missing).Says("{image|etcd's image} does not exist.",
+				"Correct the version of etcd's image. If the nodes use a registry mirror, check that it has the image.\n"+
+					"[talos] It is cluster.etcd.image in the machine config."),
+			pulling("siderolabs/kubelet... "+missing, "registry.k8s.io/kube-... "+missing).Says("{image|The image} does not exist.",
+				"Choose a Kubernetes version that has been released. If the nodes use a registry mirror, check that it has the image.\n"+
+					"[bootui] The version is `talos.kubernetesVersion`."),
+			pulling(missing, "code = NotFound", "<manifest|name> unknown", "manifest for ... not found", "404 Not Found").
+				Unless("credentials", "pull secret", "no pull access").Means("The registry does not have {image|the image}."),
+			text("ErrImageNeverPull", "is not present with pull policy of Never").
+				Says("{image|The image} is not on the node, and the pod forbids pulling it.",
+					"Load the image onto the node, or set in the pod's container:\n  imagePullPolicy: IfNotPresent"),
+		)}},
 	}, {
 		Code: "image-denied", Title: "The registry refuses the pull",
-		About:  "The image is private, the login is wrong or has expired, or the name is misspelt: many registries answer for a repository that does not exist as they do for a private one.",
-		Remedy: "Check the name. For a private image, give the pod an imagePullSecret. Or: " + loginFix,
-		Match: pulling("pull access denied", "401 Unauthorized", "403 Forbidden", "failed to authorize", "authorization failed", "unauthorized: ", "denied: ", "no basic auth credentials", "no pull access", ": unauthorized", "authentication required", "insufficient_scope").
-			unless("dial tcp", "x509", "status: 50").means("The registry refuses {image|the image}: it is private or does not exist, or the login is wrong."),
+		About: "The image is private, the login is wrong or has expired, or the name is misspelt: " +
+			"many registries answer for a repository that does not exist as they do for a private one.",
+		Fix: "Try the pull from your own machine with no login, and then with yours.\n" +
+			"- Only your login works. The image is private: give the pod an imagePullSecret in its own namespace, or renew the one that it has.\n" +
+			"- Neither works. The name is wrong, or the image was never pushed." + nodeLogin,
+		Hides: []string{"chart-repo-denied", "api-unauthorized"},
+		Rules: []Rule{{Match: onMessage(
+			pulling("pull access denied", "401 Unauthorized", "403 Forbidden", "failed to authorize", "authorization failed", "unauthorized: ", "denied: ",
+				"no basic auth credentials", "no pull access", ": unauthorized", "insufficient_scope").
+				Unless("dial tcp", "x509", "status: 50").
+				Means("The registry refuses {image|the image}: it is private or does not exist, or the login is wrong."),
+		)}},
 	}, {
 		Code: "image-registry-tls", Title: "A node does not trust the registry",
-		About:  "The registry, or a proxy on the way to it, uses a private certificate authority or plain HTTP. The node decides this, not your workstation.",
-		Remedy: "Have the nodes trust its authority, in a patch:\n  apiVersion: v1alpha1\n  kind: TrustedRootsConfig\n  name: registry\n  certificates: PEM",
-		Match: either(
-			pulling("server gave HTTP response to HTTPS client").says("The registry of {image|the image} speaks plain HTTP.",
-				"Tell the nodes so, in a patch:\n  machine: {registries: {mirrors: {REGISTRY: {endpoints: [\"http://REGISTRY\"]}}}}"),
-			pulling("expired or is not yet valid").says("By the node's clock, the certificate of the registry of {image|the image} is not valid.", "Check the node's clock, then the registry's certificate:\n  talosctl time --nodes {machine|ADDRESS}"),
-			pulling("certificate is valid for {names...}, not {wanted}").says("The node reached a server for {names} when it asked for the registry {wanted}.",
-				"Check what {wanted} resolves to on the node, and any proxy or wildcard DNS record."),
-			pulling("x509: ", "remote error: tls: ", "tls: first record").means("The node does not trust the certificate of the registry of {image|the image}."),
-		),
-	}, {
-		Code: "node-dns", Grace: briefly,
-		Match: pulling("lookup {host} on ", "lookup {host}: ").means("{node|The node} cannot resolve {host}, so it cannot pull {image|the image}."),
-	}, {
-		Code: "node-disk-full", Grace: briefly,
-		Match: pulling("no space left on device").means("{node|The node} has no room for {image|the image}."),
+		About: "The registry, or a proxy on the way to it, uses a private certificate authority or plain HTTP. The node decides this, not your workstation.",
+		Fix: "Have the container runtime of every node trust the registry's authority.\n" +
+			"[talos] That takes a patch:\n  apiVersion: v1alpha1\n  kind: TrustedRootsConfig\n  name: registry\n  certificates: PEM\n" +
+			"[k3s] Name it as tls.ca_file in /etc/rancher/k3s/registries.yaml.\n[kubeadm] Name it in /etc/containerd/certs.d/{imagehost|REGISTRY}/hosts.toml.",
+		Hides: []string{"image-registry-unreachable"},
+		Rules: []Rule{{Match: onMessage(
+			pulling("server gave HTTP response to HTTPS client").Says("The registry of {image|the image} speaks plain HTTP.",
+				"Tell the container runtime of every node so.\n"+
+					"[talos] That takes a patch:\n"+
+					"  machine: {registries: {mirrors: {\"{imagehost|REGISTRY}\": {endpoints: [\"http://{imagehost|REGISTRY}\"]}}}}\n"+
+					"[k3s] Give it an http:// endpoint in /etc/rancher/k3s/registries.yaml.\n"+
+					"[kubeadm] Give it an http:// host in /etc/containerd/certs.d/{imagehost|REGISTRY}/hosts.toml."),
+			pulling("expired or is not yet valid").
+				Says("By the node's clock, the certificate of the registry of {image|the image} is not valid.",
+					"Check the node's clock, then the registry's certificate."),
+			pulling("certificate is valid for {names...}, not {wanted}").
+				Says("The node reached a server for {names} when it asked for the registry {wanted}.",
+					"Check what {wanted} resolves to on the node, and any proxy or wildcard DNS record."),
+			pulling("x509: ", "remote error: tls: ", "tls: first record").
+				Means("The node does not trust the certificate of the registry of {image|the image}."),
+		)}},
 	}, {
 		Code: "image-registry-unreachable", Title: "A node cannot reach the registry",
-		About:  "The pull fails on the network: a firewall, a missing route or proxy setting, IPv6 without a route, or a registry that is down.",
-		Remedy: "Let the nodes reach the registry, or give them a mirror. To try the pull by itself:\n  talosctl image pull {image} --nodes {machine|ADDRESS}",
-		Grace:  briefly,
-		Match: pulling("i/o timeout", "connection <refused|reset|timed out>", "no route to host", "network is unreachable", "TLS handshake timeout", "deadline exceeded", "Client.Timeout", "request canceled while waiting",
-			"failed to do request", "stream error: ", "proxyconnect", ": <EOF|unexpected EOF>", "50<0 Internal|2 Bad|3 Service|4 Gateway>").means("{node|The node} cannot reach the registry of {image|the image}."),
+		About: "The pull fails on the network: a firewall, a missing route or proxy setting, IPv6 without a route, or a registry that is down.",
+		Fix: "Let the nodes reach the registry, or give their container runtime a mirror or your proxy.\n" +
+			"[talos] To try the pull by itself:\n  {talosctl} image pull {image}\n[!talos] To try the pull on the node:\n  sudo crictl pull {image}",
+		Retryable: true,
+		Hides:     []string{"chart-repo-unreachable"},
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			pulling("i/o timeout", "connection <refused|reset|timed out>", "no route to host", "network is unreachable", "TLS handshake timeout",
+				"deadline exceeded", "Client.Timeout", "request canceled while waiting",
+				"stream error: ", "proxyconnect", ": <unexpected |>EOF", "50<0 Internal|2 Bad|3 Service|4 Gateway>").
+				Means("{node|The node} cannot reach the registry of {image|the image}."),
+		)}},
 	}, {
 		Code: "image-pull-failed", Title: "An image cannot be pulled",
-		About:  "The node failed to pull an image, and backs off before it tries again. The reason is in the pod's earlier Failed event.",
-		Remedy: "Read the reason in the events:\n  kubectl -n {namespace} describe pod {pod}",
-		Grace:  briefly,
-		Match: either(
-			errorText("Unable to retrieve some image pull secrets ({secret})").unlessAnywhere("Successfully pulled", "already present on machine").says("The pod names the pull secret {secret}, which is not in its namespace.", "Create it there, or drop it from imagePullSecrets if the image is public."),
-			errorText("failed to pull ... image ... context canceled").unless("[talos]", "pre stage").says("The pull of {image|the image} was cut short: it stalled or took too long, or its pod was deleted.", "It is tried again by itself. If it never ends, check the node's link and MTU, or use a mirror."),
-			errorText("failed to pull <and unpack |>image {image}: {why...}").unless("pull QPS exceeded", "context canceled").means("{image} cannot be pulled: {why}."),
-			errorText("Failed to inspect image {image}: {why...}", "ImageInspectError").means("The node cannot read {image|the image}: {why|its copy may be damaged}."),
-			text("ImagePullBackOff", "ErrImagePull", "Back-off pulling image", "failed to pull image", "trying and failing to pull image", "image can't be pulled").unless("pull QPS exceeded", "context canceled").
-				means("{image|An image} cannot be pulled; the evidence does not say why."),
-		),
+		About: "The node failed to pull an image, and backs off before it tries again. The reason is in the pod's earlier Failed event.",
+		Fix: "Read the reason in the events. Most often the name or tag is wrong, or the registry needs a login:\n" +
+			"  kubectl -n {namespace} describe pod {pod}",
+		Retryable: true,
+		Hides:     []string{"connection-failed", "talos-service-failed", "chart-download-failed", "installer-error"},
+		Rules: []Rule{{Grace: briefly, Weight: phrase.Generic, Match: either(
+			onFinding("Pod", "ImagePullBackOff").where(func(f cluster.Finding) bool { return !strings.Contains(f.Message+f.Event, "pull QPS exceeded") }).
+				means("{image} cannot be pulled."),
+			onMessage(text("failed to pull <and unpack |>image {image}: {why...}").Unless("pull QPS exceeded", "context canceled").
+				Means("{image} cannot be pulled: {why}.")),
+		)}},
 	}}
 }

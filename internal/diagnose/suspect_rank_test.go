@@ -48,20 +48,21 @@ func TestAWebhooksCertificateIsNotTakenForAnother(t *testing.T) {
 func TestAPendingServingCertificateHidesNothing(t *testing.T) {
 	pending := []cluster.Finding{
 		{Kind: "CertificateSigningRequest", Name: "csr-1", Reason: cluster.ReasonCSRPending, Message: "system:node:cp-2 asks kubernetes.io/kubelet-serving for a certificate"},
-		nodeFinding(cluster.ReasonDiagnostic, "kubelet-csr: kubelet server certificate rotation is enabled, but CSR is not approved"),
+		partFinding(cluster.ReasonDiagnostic, "kubelet-csr", "kubelet server certificate rotation is enabled, but CSR is not approved"),
 	}
-	crash := podFinding("CrashLoopBackOff", "back-off 10s", `its log cannot be read: Get "https://192.0.2.12:10250/containerLogs/shop/web-0/web": remote error: tls: internal error`)
+	crash := crashingPod()
+	crash.LogError = `Get "https://192.0.2.12:10250/containerLogs/shop/web-0/web": remote error: tls: internal error`
 	for _, c := range []struct {
 		stage, code, fix string
 		also             []cluster.Finding
 	}{
 		{"app/web", "crash-loop", "kubectl certificate approve", []cluster.Finding{crash}},
-		{"nodes", "cni-not-ready", "cni: true", []cluster.Finding{{Kind: "Node", Name: "cp-2", Reason: cluster.ReasonNotReady, Message: noCNI}}},
+		{"nodes", "cni-not-ready", "cni: true", []cluster.Finding{{Kind: "Node", Name: "cp-2", Reason: cluster.ReasonNotReady, Message: noCNI, NoCNI: true}}},
 		{"health", "kubelet-csr-pending", "kubectl certificate approve", nil},
 	} {
 		at := func(age time.Duration) Evidence {
 			e := aged(age, slices.Concat(pending, c.also)...)
-			e.Stage = c.stage
+			e.Stage, e.Still = c.stage, age
 			return e
 		}
 		if codes := shownOverTime(at); !slices.Equal(codes, []string{c.code}) {

@@ -13,16 +13,39 @@ import (
 	"bootui/internal/config"
 )
 
-func podFinding(reason, message string, details ...string) cluster.Finding {
-	return cluster.Finding{Kind: "Pod", Namespace: "shop", Name: "web-0", Reason: reason, Message: message, Details: details}
+func podFinding(reason, message string, log ...string) cluster.Finding {
+	return cluster.Finding{Kind: "Pod", Namespace: "shop", Name: "web-0", Part: "web", Reason: reason, Message: message, Log: log}
 }
 
-func nodeFinding(reason, message string, details ...string) cluster.Finding {
-	return cluster.Finding{Kind: cluster.KindMachine, Name: "cp-2", Address: "192.0.2.12", Reason: reason, Message: message, Details: details}
+func nodeFinding(reason, message string, log ...string) cluster.Finding {
+	return cluster.Finding{Kind: cluster.KindMachine, Name: "cp-2", Address: "192.0.2.12", Reason: reason, Message: message, Log: log}
 }
 
-func endpointFinding(reason, message string, details ...string) cluster.Finding {
-	return cluster.Finding{Kind: cluster.KindEndpoint, Name: "192.0.2.10:6443", Reason: reason, Message: message, Details: details}
+func partFinding(reason, part, message string, log ...string) cluster.Finding {
+	return with(nodeFinding(reason, message, log...), func(f *cluster.Finding) { f.Part = part })
+}
+
+func endpointFinding(reason, message string) cluster.Finding {
+	return cluster.Finding{Kind: cluster.KindEndpoint, Name: "192.0.2.10:6443", Reason: reason, Message: message}
+}
+
+func crashingPod(log ...string) cluster.Finding {
+	return with(podFinding("CrashLoopBackOff", "back-off 10s", log...), func(f *cluster.Finding) { f.Exit = &cluster.Exit{Code: 1, Crashes: 2} })
+}
+
+func crashed(component string, log ...string) cluster.Finding {
+	f := partFinding(cluster.ReasonStaticPodNotReady, component, "its container has exited", log...)
+	f.Exit = &cluster.Exit{Code: 1}
+	return f
+}
+
+func failingChecks(checks ...string) cluster.Finding {
+	return with(endpointFinding(cluster.ReasonEndpointNotReady, "readyz failed"), func(f *cluster.Finding) { f.FailedChecks = checks })
+}
+
+func with(f cluster.Finding, change func(*cluster.Finding)) cluster.Finding {
+	change(&f)
+	return f
 }
 
 func unready(kind, name string) cluster.Finding {
@@ -51,19 +74,19 @@ func TestWhatHealthyRunsShowIsQuiet(t *testing.T) {
 	}{
 		{5 * time.Minute, []cluster.Finding{nodeFinding(cluster.ReasonInstalling, "dial tcp 192.0.2.12:50000: connect: connection refused")}},
 		{5 * time.Minute, []cluster.Finding{nodeFinding(cluster.ReasonInstalling, "dial tcp 192.0.2.12:50000: connect: no route to host")}},
-		{forever, []cluster.Finding{nodeFinding(cluster.ReasonServiceNotReady, "etcd: Preparing: Running pre state")}},
-		{forever, []cluster.Finding{nodeFinding(cluster.ReasonServiceNotReady, `kubelet: Waiting: Waiting for service "cri" to be "up", time sync, network`)}},
-		{forever, []cluster.Finding{nodeFinding(cluster.ReasonConditionUnmet, `nodeReady: node "cp-2" is not ready`)}},
+		{forever, []cluster.Finding{partFinding(cluster.ReasonServiceNotReady, "etcd", "Preparing: Running pre state")}},
+		{forever, []cluster.Finding{partFinding(cluster.ReasonServiceNotReady, "kubelet", `Waiting: Waiting for service "cri" to be "up", time sync, network`)}},
+		{forever, []cluster.Finding{partFinding(cluster.ReasonConditionUnmet, "nodeReady", `node "cp-2" is not ready`)}},
 		{5 * time.Minute, []cluster.Finding{endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: connect: connection refused")}},
 		{30 * time.Second, []cluster.Finding{endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: i/o timeout")}},
 		{5 * time.Minute, []cluster.Finding{{Kind: "Node", Name: "worker-1", Reason: cluster.ReasonMissing, Message: "has not registered"}}},
 		{forever, []cluster.Finding{unready("Deployment", "web")}},
 		{2 * time.Minute, []cluster.Finding{{Kind: "Node", Name: "cp-1", Reason: cluster.ReasonNotReady, Message: noCNI}}},
 		{2 * time.Minute, []cluster.Finding{podFinding("Unschedulable", "0/1 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }")}},
-		{2 * time.Minute, []cluster.Finding{nodeFinding(cluster.ReasonStaticPodNotReady, "kube-scheduler-cp-2: CrashLoopBackOff: back-off 10s")}},
+		{2 * time.Minute, []cluster.Finding{crashed("kube-scheduler", `E0102 03:04:05.000000 1 run.go:72] "command failed" err="dial tcp 127.0.0.1:7445: connect: connection refused"`)}},
 		{2 * time.Minute, []cluster.Finding{podFinding("FailedMount", missingSecret), unready("DaemonSet", "web"), unready("Deployment", "controller")}},
 		{30 * time.Second, []cluster.Finding{nodeFinding(cluster.ReasonTimeNotSynced, "time.cloudflare.com")}},
-		{2 * time.Minute, []cluster.Finding{endpointFinding(cluster.ReasonEndpointNotReady, "readyz failed", "[-]etcd failed", "[-]poststarthook/rbac/bootstrap-roles failed")}},
+		{2 * time.Minute, []cluster.Finding{failingChecks("etcd", "poststarthook/rbac/bootstrap-roles")}},
 		{30 * time.Second, []cluster.Finding{endpointFinding(cluster.ReasonEndpointRejected, `forbidden: User "alice" cannot get path "/readyz"`)}},
 		{30 * time.Second, []cluster.Finding{podFinding("Unhealthy", `Startup probe failed: Get "http://127.0.0.1:9879/healthz": connect: connection refused`)}},
 		{30 * time.Second, []cluster.Finding{podFinding("Unschedulable", "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims")}},
@@ -89,17 +112,17 @@ func TestFaultsShowWithinSeconds(t *testing.T) {
 		findings []cluster.Finding
 	}{
 		{"time-not-synced", false, "cp-2 cannot reach its time server 192.0.2.1", []cluster.Finding{
-			nodeFinding(cluster.ReasonServiceNotReady, "etcd: Waiting: Waiting for time sync"),
+			partFinding(cluster.ReasonServiceNotReady, "etcd", "Waiting: Waiting for time sync"),
 			nodeFinding(cluster.ReasonTimeNotSynced, "192.0.2.1", `time query error with server "192.0.2.1": i/o timeout`),
 		}},
 		{"time-not-synced", false, "192.0.2.1", []cluster.Finding{
 			nodeFinding(cluster.ReasonLogError, "[talos] lookup ntp.example.test on 127.0.0.53:53: server misbehaving"),
 			nodeFinding(cluster.ReasonTimeNotSynced, "ntp.example.test", `time query error with server "192.0.2.1": i/o timeout`),
 		}},
-		{"control-plane-crashing", false, "The API server of cp-2", []cluster.Finding{
-			nodeFinding(cluster.ReasonStaticPodNotReady, "kube-system/kube-apiserver-cp-2: CrashLoopBackOff: back-off 10s"),
+		{"control-plane-crashing", false, "kube-apiserver keeps crashing on cp-2", []cluster.Finding{
+			crashed("kube-apiserver", "Error: open /etc/audit/policy.yaml: no such file or directory"),
 		}},
-		{"node-no-route", false, "get routes --nodes 192.0.2.12", []cluster.Finding{nodeFinding(cluster.ReasonConditionUnmet, "network: waiting on: connectivity")}},
+		{"node-no-route", false, "-n 192.0.2.12 get routes", []cluster.Finding{partFinding(cluster.ReasonConditionUnmet, "network", "waiting on: connectivity")}},
 		{"node-dns", false, "cp-2 cannot resolve ntp.example.test", []cluster.Finding{
 			nodeFinding(cluster.ReasonTimeNotSynced, "ntp.example.test", `failed looking up "ntp.example.test": lookup ntp.example.test on 127.0.0.53:53: server misbehaving`),
 		}},
@@ -107,19 +130,23 @@ func TestFaultsShowWithinSeconds(t *testing.T) {
 			endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: i/o timeout"), nodeFinding(cluster.ReasonVIPUnassigned, "192.0.2.10"),
 		}},
 		{"api-san-mismatch", false, "tls-san: [k8s.example.test]", []cluster.Finding{
-			endpointFinding(cluster.ReasonEndpointTLS, "x509: certificate is valid for cp-2, not k8s.example.test", cluster.DetailCertNames+"cp-2, 192.0.2.12"),
+			with(endpointFinding(cluster.ReasonEndpointTLS, "x509: certificate is valid for cp-2, not k8s.example.test"),
+				func(f *cluster.Finding) { f.CertNames = []string{"cp-2", "192.0.2.12"} }),
 		}},
 		{"pod-security", true, "kubectl label namespace shop ", []cluster.Finding{
 			{Kind: "DaemonSet", Namespace: "shop", Name: "web", Reason: "FailedCreate", Message: `violates PodSecurity "baseline:latest": host namespaces`},
 		}},
-		{"image-name-invalid", true, "Web:1", []cluster.Finding{podFinding("InvalidImageName", "invalid reference format", cluster.DetailImage+"Web:1")}},
+		{"image-name-invalid", true, "Web:1", []cluster.Finding{
+			with(podFinding("InvalidImageName", "invalid reference format"), func(f *cluster.Finding) { f.Image = "Web:1" }),
+		}},
 		{"image-not-found", false, "web:9", []cluster.Finding{
-			podFinding("ImagePullBackOff", `Back-off pulling image "web:9"`, cluster.DetailEvent+`Failed to pull image "web:9": web:9: not found`),
+			with(podFinding("ImagePullBackOff", `Back-off pulling image "web:9"`),
+				func(f *cluster.Finding) { f.Event = `Failed to pull image "web:9": web:9: not found` }),
 		}},
 		{"crash-loop", false, "kubectl -n shop logs web-0", []cluster.Finding{
-			podFinding("CrashLoopBackOff", "back-off 10s", cluster.DetailExitCode+"1", "yaml: line 3: bad", "x509: certificate signed by unknown authority", "connection refused"),
+			crashingPod("yaml: line 3: bad", "x509: certificate signed by unknown authority", "connection refused"),
 		}},
-		{"out-of-memory", false, "pod shop/web-0", []cluster.Finding{podFinding("CrashLoopBackOff", "back-off 10s", cluster.DetailLastState+"OOMKilled")}},
+		{"out-of-memory", false, "pod shop/web-0", []cluster.Finding{with(crashingPod(), func(f *cluster.Finding) { f.Exit.Reason = "OOMKilled" })}},
 		{"config-reference-missing", false, "Secret keys", []cluster.Finding{podFinding("FailedMount", missingSecret), unready("StatefulSet", "web")}},
 		{"no-storage-class", false, "shop/data", []cluster.Finding{
 			podFinding("Unschedulable", "pod has unbound immediate PersistentVolumeClaims"),
@@ -172,10 +199,10 @@ func TestLongSilenceIsExplainedBeforeTheTimeout(t *testing.T) {
 }
 
 func TestAStandstillIsExplainedSoonerThanSlowProgress(t *testing.T) {
-	node := cluster.Finding{Kind: "Node", Name: "cp-1", Reason: cluster.ReasonNotReady, Message: noCNI, Details: []string{cluster.DetailCNI + "shop/net"}}
+	node := cluster.Finding{Kind: "Node", Name: "cp-1", Reason: cluster.ReasonNotReady, Message: noCNI, CNIs: []string{"shop/net"}}
 	for code, findings := range map[string][]cluster.Finding{
 		"cni-not-ready":       {node},
-		"etcd-member-missing": {nodeFinding(cluster.ReasonEtcdMembers, "cp-1, cp-2 (learner)")},
+		"etcd-member-missing": {with(nodeFinding(cluster.ReasonEtcdMembers, "cp-1, cp-2 (learner)"), func(f *cluster.Finding) { f.Learners = []string{"cp-2"} })},
 		"":                    {node, unready("DaemonSet", "net")},
 	} {
 		e := aged(time.Minute, findings...)
@@ -194,7 +221,7 @@ func TestYoungNoiseIsBlamedOnlyWhenTimeRanOut(t *testing.T) {
 	if p := Explain(e); p.Code != Unknown || len(p.Evidence) != 1 || p.Error != "something else broke" {
 		t.Errorf("got %+v, want no guess, with the finding and the raw error", p)
 	}
-	e.Err = errors.New("timed out after 1s while waiting for web")
+	e.TimedOut = true
 	if p := Explain(e); p.Code != "probe-failing" {
 		t.Errorf("got %s, want probe-failing", p.Code)
 	}
@@ -233,7 +260,7 @@ func TestFindSuggestsNearCodes(t *testing.T) {
 func BenchmarkSuspect(b *testing.B) {
 	var findings []cluster.Finding
 	for range 20 {
-		findings = append(findings, podFinding("Unhealthy", "Readiness probe failed: connection refused", cluster.DetailNode+"cp-1", cluster.DetailImage+"web:1"))
+		findings = append(findings, podFinding("Unhealthy", "Readiness probe failed: connection refused"))
 	}
 	e := aged(20*time.Second, findings...)
 	for b.Loop() {

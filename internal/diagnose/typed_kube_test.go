@@ -15,7 +15,7 @@ func TestErrorsOfTheKubernetesClient(t *testing.T) {
 	exit := errors.New("exit status 1")
 	held := func(finalizer string) error {
 		return &cluster.StuckError{Objects: []cluster.Finding{{
-			Kind: "Installation", Name: "default", Reason: cluster.ReasonTerminating, Details: []string{cluster.DetailFinalizer + finalizer},
+			Kind: "Installation", Name: "default", Reason: cluster.ReasonTerminating, Finalizers: []string{finalizer},
 		}}}
 	}
 	for _, tc := range []struct {

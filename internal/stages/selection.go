@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bootui/internal/cluster"
 	"bootui/internal/engine"
 	"bootui/internal/stages/step"
 )
@@ -111,7 +112,7 @@ func required(st step.Step) step.Func {
 	return func(ctx context.Context, t *step.Task) (step.Outcome, error) {
 		outcome, err := st.Check(ctx, t)
 		if err == nil && outcome.Changed && !t.Released() {
-			err = fmt.Errorf("--only leaves %s as it is, but it has work to do: %s", st.ID, outcome.Message)
+			err = &cluster.NeedUnmetError{Stage: st.ID, Work: outcome.Message}
 		}
 		return outcome, err
 	}

@@ -162,15 +162,20 @@ func withoutDeadFamily(results []addressResult) []addressResult {
 }
 
 func (c *Client) describe(ctx context.Context, result addressResult, f fault) cluster.Finding {
-	details := append([]string{cluster.DetailEndpoint + c.Server()}, f.details...)
-	if f.count < result.tries {
-		details = append(details, fmt.Sprintf("%d of %d connections failed like this, so several servers share the address", f.count, result.tries))
+	finding := cluster.Finding{
+		Kind: cluster.KindEndpoint, Name: result.address, Reason: f.reason, Message: f.err.Error(),
+		Details: append(slices.Clone(f.details), "endpoint: "+c.Server()), CertNames: f.names, FailedChecks: f.checks, Intermittent: f.count < result.tries,
 	}
-	if f.reason == cluster.ReasonEndpointUnreachable && c.port() == "443" && !c.proxied() && usualPortOpen(ctx, result.address) {
-		details = append(details, cluster.DetailUsualPortOpen)
+	if finding.Intermittent {
+		share := fmt.Sprintf("%d of %d connections failed like this", f.count, result.tries)
+		if f.reason == cluster.ReasonEndpointTLS { // one server may be ready on and off, but it has one certificate
+			share += ", so several servers share the address"
+		}
+		finding.Details = append(finding.Details, share)
 	}
+	finding.UsualPortOpen = f.reason == cluster.ReasonEndpointUnreachable && c.port() == "443" && !c.proxied() && usualPortOpen(ctx, result.address)
 	if start := c.credentialsStart(); unauthorized(f.err) && start.After(time.Now()) {
-		details = append(details, cluster.DetailNotYetValid+start.UTC().Format(time.RFC3339))
+		finding.ValidFrom = start
 	}
-	return cluster.Finding{Kind: cluster.KindEndpoint, Name: result.address, Reason: f.reason, Message: f.err.Error(), Details: details}
+	return finding
 }

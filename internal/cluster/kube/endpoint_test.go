@@ -41,7 +41,7 @@ func TestCheckEndpointFindsOneBadServerBehindABalancer(t *testing.T) {
 	if failure != nil {
 		failure.Findings = slices.DeleteFunc(failure.Findings, func(f cluster.Finding) bool { return strings.Contains(f.Message, "discovery") })
 	}
-	onlyFinding(t, err, cluster.ReasonEndpointTLS, cluster.DetailCertNames+"example.com", "2 of 17 connections")
+	onlyFinding(t, err, cluster.ReasonEndpointTLS, "2 of 17 connections failed like this, so several servers")
 }
 
 func TestCheckEndpointTellsFailuresApart(t *testing.T) {

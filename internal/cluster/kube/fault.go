@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,7 +23,9 @@ type fault struct {
 	// brief says in a few words what the address does.
 	brief   string
 	details []string
-	count   int
+	// checks are those of /readyz that fail, and names those in an untrusted certificate.
+	checks, names []string
+	count         int
 }
 
 func classify(err error) fault {
@@ -40,10 +41,10 @@ func classify(err error) fault {
 	case unauthorized(err):
 		f.reason, f.brief = cluster.ReasonEndpointRejected, "rejects the credentials"
 	case answered:
-		f.brief, f.details = "is not ready ("+answer.brief()+")", answer.failing
+		f.brief, f.details, f.checks = "is not ready ("+answer.brief()+")", answer.failing, answer.names
 	case untrusted:
 		f.reason, f.brief = cluster.ReasonEndpointTLS, "has a certificate that cannot be trusted"
-		f.details = describeCertificate(unverified.UnverifiedCertificates[0])
+		f.names, f.details = describeCertificate(unverified.UnverifiedCertificates[0])
 		if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
 			f.brief = "has no certificate for " + mismatch.Host
 		}
@@ -82,13 +83,12 @@ func Refusal(err error) bool {
 	return misnamed || foreign || unauthorized(err)
 }
 
-func describeCertificate(cert *x509.Certificate) []string {
-	names := slices.Clone(cert.DNSNames)
+func describeCertificate(cert *x509.Certificate) (names, details []string) {
+	names = slices.Clone(cert.DNSNames)
 	for _, ip := range cert.IPAddresses {
 		names = append(names, ip.String())
 	}
-	return []string{
-		cluster.DetailCertNames + strings.Join(names, ", "),
+	return names, []string{
 		"certificate issuer: " + cert.Issuer.String(),
 		fmt.Sprintf("certificate valid from %s to %s", cert.NotBefore.UTC().Format(time.RFC3339), cert.NotAfter.UTC().Format(time.RFC3339)),
 	}

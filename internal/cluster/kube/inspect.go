@@ -89,7 +89,7 @@ func (in *inspection) object(ctx context.Context, obj Object) {
 			in.claim(ctx, live.GetNamespace(), live.GetName())
 		default:
 			if e := in.lastEvent(ctx, live, nil); e != nil && e.Type == corev1.EventTypeWarning {
-				v.lack.Details = append(v.lack.Details, cluster.DetailEvent+e.Reason+": "+e.Message)
+				v.lack.Event, v.lack.Age = e.Reason+": "+e.Message, lasted(e)
 			}
 		}
 	}
@@ -132,6 +132,18 @@ func lastSeen(e corev1.Event) time.Time {
 		return e.LastTimestamp.Time
 	}
 	return e.EventTime.Time
+}
+
+// lasted is how long an event has been repeating. Both its times are the cluster's, so this computer's clock does not matter.
+func lasted(e *corev1.Event) time.Duration {
+	first := e.FirstTimestamp.Time
+	if first.IsZero() {
+		first = e.EventTime.Time
+	}
+	if first.IsZero() {
+		return 0
+	}
+	return max(0, lastSeen(*e).Sub(first))
 }
 
 func withReason(reasons ...string) func(*corev1.Event) bool {

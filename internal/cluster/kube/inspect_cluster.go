@@ -26,10 +26,10 @@ func (c *Client) InspectNodes(ctx context.Context, set NodeSet) []cluster.Findin
 		return nil
 	}
 	in := c.newInspection()
-	plugins := in.networkPlugins(ctx)
+	plugins, listed := in.networkPlugins(ctx)
 	for _, f := range unready.Objects[:min(len(unready.Objects), maxWalked)] {
 		if f.Reason == cluster.ReasonNotReady {
-			f.Details = append(f.Details, plugins...)
+			f.CNIs, f.NoCNI = plugins, listed && len(plugins) == 0
 		}
 		in.add(f)
 	}
@@ -38,22 +38,19 @@ func (c *Client) InspectNodes(ctx context.Context, set NodeSet) []cluster.Findin
 }
 
 // networkPlugins looks into the DaemonSets that install a CNI configuration, and names them.
-func (in *inspection) networkPlugins(ctx context.Context) (details []string) {
+func (in *inspection) networkPlugins(ctx context.Context) (names []string, listed bool) {
 	list, err := in.typed.AppsV1().DaemonSets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil
+		return nil, false
 	}
 	installsCNI := func(v corev1.Volume) bool { return v.HostPath != nil && strings.Contains(v.HostPath.Path, "/cni") }
 	for _, set := range list.Items {
 		if slices.ContainsFunc(set.Spec.Template.Spec.Volumes, installsCNI) {
-			details = append(details, fmt.Sprintf("%s%s/%s", cluster.DetailCNI, set.Namespace, set.Name))
+			names = append(names, set.Namespace+"/"+set.Name)
 			in.object(ctx, Ref("apps/v1", "DaemonSet", set.Namespace, set.Name))
 		}
 	}
-	if details == nil {
-		return []string{cluster.DetailNoCNI}
-	}
-	return details
+	return names, true
 }
 
 // nodes lists those that are not Ready, as background to a pod that has no node.
@@ -79,7 +76,7 @@ func (in *inspection) certificateRequests(ctx context.Context) {
 		if len(csr.Status.Conditions) == 0 && strings.Contains(csr.Spec.SignerName, "kubelet") && in.first("request by "+csr.Spec.Username) {
 			in.add(cluster.Finding{
 				Kind: "CertificateSigningRequest", Name: csr.Name, Reason: cluster.ReasonCSRPending,
-				Message: fmt.Sprintf("%s asks %s for a certificate", csr.Spec.Username, csr.Spec.SignerName),
+				Part: csr.Spec.SignerName, Node: strings.TrimPrefix(csr.Spec.Username, "system:node:"), Message: csr.Spec.Username + " asks for a certificate",
 			})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,8 +13,11 @@ import (
 )
 
 const (
-	logLines = 12
-	logBytes = 8 << 10
+	// logLines is enough to find a panic above its stack.
+	logLines = 40
+	logBytes = 32 << 10
+	// steadyRun is how long a container must run for the kubelet to forget its earlier crashes.
+	steadyRun = 10 * time.Minute
 	// logTimeout leaves the rest of an inspection time when a kubelet is silent.
 	logTimeout = 1500 * time.Millisecond
 )
@@ -34,7 +36,7 @@ func podCondition(pod *corev1.Pod, name corev1.PodConditionType) corev1.PodCondi
 }
 
 func aboutPod(pod *corev1.Pod, reason, message string) cluster.Finding {
-	return cluster.Finding{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, Reason: reason, Message: message}
+	return cluster.Finding{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName, Reason: reason, Message: message}
 }
 
 func (in *inspection) pod(ctx context.Context, pod *corev1.Pod) {
@@ -57,9 +59,7 @@ func (in *inspection) pod(ctx context.Context, pod *corev1.Pod) {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		started = started || status.State.Waiting == nil
 		if f, ok := in.container(ctx, pod, status); ok {
-			f.Details = append([]string{
-				cluster.DetailContainer + status.Name, cluster.DetailImage + status.Image, cluster.DetailNode + pod.Spec.NodeName,
-			}, f.Details...)
+			f.Part, f.Image = status.Name, specImage(pod, status)
 			in.add(f)
 			return
 		}
@@ -68,7 +68,7 @@ func (in *inspection) pod(ctx context.Context, pod *corev1.Pod) {
 	unscheduled := func(e *corev1.Event) bool { return !strings.Contains(e.Reason, "Schedul") }
 	if e := in.lastEvent(ctx, pod, unscheduled); !started && e != nil && e.Type == corev1.EventTypeWarning {
 		f := aboutPod(pod, e.Reason, e.Message)
-		f.Details = []string{cluster.DetailNode + pod.Spec.NodeName}
+		f.Age = lasted(e)
 		in.add(f)
 	}
 }
@@ -86,15 +86,15 @@ func (in *inspection) container(ctx context.Context, pod *corev1.Pod, status cor
 		f = aboutPod(pod, "ImagePullBackOff", waiting.Message)
 		pullFailed := func(e *corev1.Event) bool { return strings.HasPrefix(e.Message, "Failed to pull image") }
 		if e := in.lastEvent(ctx, pod, pullFailed); e != nil {
-			f.Details = []string{cluster.DetailEvent + e.Message}
+			f.Event, f.Age = e.Message, lasted(e)
 		}
 	case failedNow && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 		f = aboutPod(pod, ended.Reason, ended.Message)
-		f.Details = in.ending(ctx, pod, status, ended)
-	case waiting.Reason == "CrashLoopBackOff", failedNow, status.State.Running != nil && ended != nil && status.RestartCount > 1:
+		in.ending(ctx, &f, pod, status, ended)
+	case waiting.Reason == "CrashLoopBackOff", failedNow, crashesOf(status) > 1:
 		f = aboutPod(pod, "CrashLoopBackOff", cmp.Or(waiting.Message, "the container keeps exiting"))
 		if ended != nil {
-			f.Details = in.ending(ctx, pod, status, ended)
+			in.ending(ctx, &f, pod, status, ended)
 		}
 	case waiting.Reason != "" && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing":
 		f = aboutPod(pod, waiting.Reason, waiting.Message)
@@ -107,17 +107,49 @@ func (in *inspection) container(ctx context.Context, pod *corev1.Pod, status cor
 			return f, false
 		}
 		f = aboutPod(pod, e.Reason, e.Message)
+		// The event of an earlier run may be older than this one.
+		f.Age = max(0, min(lasted(e), lastSeen(*e).Sub(status.State.Running.StartedAt.Time)))
 	default:
 		return f, false
 	}
 	return f, true
 }
 
-// ending says how a container last ended, and what it said.
-func (in *inspection) ending(ctx context.Context, pod *corev1.Pod, status corev1.ContainerStatus, ended *corev1.ContainerStateTerminated) []string {
-	details := []string{cluster.DetailExitCode + strconv.Itoa(int(ended.ExitCode)), cluster.DetailLastState + ended.Reason}
-	if e := in.lastEvent(ctx, pod, withReason("Unhealthy")); e != nil && strings.HasPrefix(e.Message, "Liveness") {
-		details = append(details, cluster.DetailEvent+e.Message)
+// specImage is the image that a container was asked to run. Its status may name another tag of it.
+func specImage(pod *corev1.Pod, status corev1.ContainerStatus) string {
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if c.Name == status.Name {
+			return c.Image
+		}
+	}
+	return status.Image
+}
+
+// crashesOf counts the runs of a container that have ended early. The restart count is that of the pod's whole life,
+// so it means a loop only if the last run was short, and did not end because the node went down.
+func crashesOf(status corev1.ContainerStatus) int {
+	ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	switch waiting := status.State.Waiting; {
+	case ended == nil, waiting != nil && waiting.Reason != "CrashLoopBackOff":
+		return 0
+	case ended.Reason == "Unknown", ended.Reason == "ContainerStatusUnknown":
+		return 0
+	case status.State.Terminated != nil && ended.ExitCode == 0 && status.RestartCount == 0:
+		return 0
+	case ended.StartedAt.Unix() > 0 && ended.FinishedAt.Sub(ended.StartedAt.Time) >= steadyRun:
+		return 1
+	case status.State.Running != nil:
+		return int(status.RestartCount)
+	}
+	return int(status.RestartCount) + 1
+}
+
+// ending adds how a container last ended, and what it said.
+func (in *inspection) ending(ctx context.Context, f *cluster.Finding, pod *corev1.Pod, status corev1.ContainerStatus, ended *corev1.ContainerStateTerminated) {
+	f.Exit = &cluster.Exit{Code: int(ended.ExitCode), Reason: ended.Reason, Crashes: crashesOf(status), Restarted: status.State.Running != nil}
+	killed := func(e *corev1.Event) bool { return e.Reason == "Killing" && strings.Contains(e.Message, " probe") }
+	if e := in.lastEvent(ctx, pod, killed); e != nil {
+		f.Event = e.Message
 	}
 
 	logCtx, cancel := context.WithTimeout(ctx, logTimeout)
@@ -128,13 +160,8 @@ func (in *inspection) ending(ctx context.Context, pod *corev1.Pod, status corev1
 	}).Do(logCtx)
 	log, _ := reply.Raw() // its error lacks the server's message
 	if err := reply.Error(); err != nil {
-		details, log = append(details, "its log cannot be read: "+err.Error()), nil
+		f.LogError, log = err.Error(), nil
 		in.certificateRequests(ctx)
 	}
-	for line := range strings.Lines(cmp.Or(string(log), ended.Message)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
-			details = append(details, line)
-		}
-	}
-	return details
+	f.Log = strings.FieldsFunc(cmp.Or(string(log), ended.Message), func(r rune) bool { return r == '\r' || r == '\n' })
 }

@@ -17,8 +17,8 @@ func TestInspectWalksToTheCause(t *testing.T) {
 	usesClaim := web("web:1", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
 	for name, tc := range map[string]struct{ documents, want []string }{
 		"pull":     {[]string{web("web:image-pull", "")}, []string{"ImagePullBackOff", "image: web:image-pull", "event: Failed to pull image"}},
-		"crash":    {[]string{strings.Replace(web("web:crash-loop", ""), "metadata: {labels", "metadata: {annotations: {bootlab/log: bad flag}, labels", 1)}, []string{"CrashLoopBackOff", "exit code: ", "bad flag"}},
-		"memory":   {[]string{web("web:oom-kill", "")}, []string{"last state: OOMKilled"}},
+		"crash":    {[]string{strings.Replace(web("web:crash-loop", ""), "metadata: {labels", "metadata: {annotations: {bootlab/log: bad flag}, labels", 1)}, []string{"CrashLoopBackOff", "exit code 1, 2 crashes in a row", "bad flag"}},
+		"memory":   {[]string{web("web:oom-kill", "")}, []string{"exit code 137, OOMKilled"}},
 		"mount":    {[]string{web("web:missing-secret", "")}, []string{"FailedMount"}},
 		"probe":    {[]string{web("web:probe-failing", "")}, []string{"Unhealthy"}},
 		"selector": {[]string{web("web:1", "nodeSelector: {gpu: big}")}, []string{"Unschedulable", "affinity/selector"}},

@@ -118,7 +118,7 @@ func (in *inspection) claim(ctx context.Context, namespace, name string) {
 	}
 	f := cluster.Finding{Kind: "PersistentVolumeClaim", Namespace: namespace, Name: name}
 	if e := in.lastEvent(ctx, claim, nil); e != nil {
-		f.Reason, f.Message = e.Reason, e.Message
+		f.Reason, f.Message, f.Age = e.Reason, e.Message, lasted(e)
 	}
 	if classes, err := in.typed.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{}); err == nil {
 		var names []string

@@ -85,7 +85,7 @@ func (f *fixture) inspectUntil(objects []Object, what string, ok func(findings s
 	must(f.t, cluster.Wait{For: what}.Until(f.ctx, cluster.Quiet{}, func(ctx context.Context) error {
 		var all strings.Builder
 		for _, finding := range f.Inspect(ctx, objects) {
-			fmt.Fprintln(&all, finding, finding.Details)
+			fmt.Fprintln(&all, finding, finding.Details, "image:", finding.Image, "event:", finding.Event, finding.Exit, finding.Log)
 		}
 		if !ok(all.String()) {
 			return fmt.Errorf("the findings are:\n%s", &all)

@@ -190,10 +190,7 @@ const heldBy = "is held by finalizer "
 func terminating(live Object) cluster.Finding {
 	f := about(live, cluster.ReasonTerminating, "is being deleted")
 	if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
-		f.Message = heldBy + strings.Join(finalizers, ", ")
-		for _, finalizer := range finalizers {
-			f.Details = append(f.Details, cluster.DetailFinalizer+finalizer)
-		}
+		f.Message, f.Finalizers = heldBy+strings.Join(finalizers, ", "), finalizers
 	}
 	if kindOf(live) == "Namespace" || IsCRD(live) {
 		for _, c := range conditionsOf(live) {

@@ -122,12 +122,7 @@ func (c *Conn) services(ctx context.Context) ([]Service, error) {
 	}
 	var services []Service
 	for _, info := range first(reply.GetMessages()).GetServices() {
-		s := Service{Name: info.GetId(), State: info.GetState(), Healthy: info.GetHealth().GetHealthy()}
-		s.Failing = s.State == "Running" && !s.Healthy && !info.GetHealth().GetUnknown()
-		if events := info.GetEvents().GetEvents(); len(events) > 0 {
-			s.Event = events[len(events)-1].GetMsg()
-		}
-		services = append(services, s)
+		services = append(services, serviceOf(info))
 	}
 	return services, nil
 }

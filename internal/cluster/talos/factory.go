@@ -32,7 +32,7 @@ func (s Schematic) Register(ctx context.Context) error {
 		err = fmt.Errorf("it answered with the ID %q, not %s", reply.ID, s.ID())
 	}
 	if err != nil {
-		return fmt.Errorf("register the extensions with the Image Factory at %s: %w", s.factory(), err)
+		return s.failed("register the extensions", err)
 	}
 	return nil
 }
@@ -53,7 +53,7 @@ func (s Schematic) CheckAvailable(ctx context.Context, version string) error {
 	if refusal, ok := errors.AsType[*factoryRefusal](err); ok && refusal.code == http.StatusNotFound && strings.Contains(refusal.body, "is not available") {
 		return &cluster.ImageError{Factory: s.factory(), Version: version}
 	} else if err != nil {
-		return fmt.Errorf("ask the Image Factory at %s about Talos %s: %w", s.factory(), version, err)
+		return s.failed("list the extensions of Talos "+version, err)
 	}
 	fault := &cluster.ImageError{Factory: s.factory(), Version: version}
 	for _, extension := range official {
@@ -100,6 +100,11 @@ type factoryRefusal struct {
 }
 
 func (e *factoryRefusal) Error() string { return fmt.Sprintf("%s: %.200s", e.status, e.body) }
+
+func (s Schematic) failed(asked string, err error) error {
+	refusal, answered := errors.AsType[*factoryRefusal](err)
+	return &cluster.FactoryError{URL: s.factory(), Asked: asked, Refused: answered && refusal.code == http.StatusBadRequest, Err: err}
+}
 
 // call sends YAML to the factory, and decodes its JSON into reply.
 func (s Schematic) call(ctx context.Context, method, path string, body []byte, reply any) error {

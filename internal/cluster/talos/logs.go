@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	logTail = 5
+	// logTail is for what is still running. A crash takes crashTail: its cause is often followed by a stack or a shutdown.
+	logTail, crashTail = 5, 60
 	// recent is how far back a log line still counts, so that old errors clear.
 	recent = 45 * time.Second
 )
@@ -24,20 +25,26 @@ var (
 	lookupTrouble = regexp.MustCompile(`(?i)lookup \S+ on \S+:`)
 	pullTrouble   = regexp.MustCompile(`(?i)failed to (pull|resolve reference)`)
 	bootTrouble   = regexp.MustCompile(`task \w+ \(\d+/\d+\): failed|failed, rebooting in`)
+	runtimePrefix = regexp.MustCompile(`^\S+ std(?:out|err) [FP] `)
 	logTime       = regexp.MustCompile(`\[(\d{4}-\d\d-\d\dT[^\]]+)\]: `)
 )
 
-func (c *Conn) serviceLog(ctx context.Context, service string) []string {
-	return c.tail(ctx, &machineapi.LogsRequest{Namespace: constants.SystemContainerdNamespace, Driver: common.ContainerDriver_CONTAINERD, Id: service})
+func (c *Conn) serviceLog(ctx context.Context, service string, lines int32) []string {
+	return c.tail(ctx, &machineapi.LogsRequest{
+		Namespace: constants.SystemContainerdNamespace, Driver: common.ContainerDriver_CONTAINERD, Id: service, TailLines: lines,
+	})
 }
 
 func (c *Conn) containerLog(ctx context.Context, id string) []string {
-	return c.tail(ctx, &machineapi.LogsRequest{Namespace: constants.K8sContainerdNamespace, Driver: common.ContainerDriver_CRI, Id: id})
+	lines := c.tail(ctx, &machineapi.LogsRequest{Namespace: constants.K8sContainerdNamespace, Driver: common.ContainerDriver_CRI, Id: id, TailLines: crashTail})
+	for i, line := range lines {
+		lines[i] = runtimePrefix.ReplaceAllString(line, "")
+	}
+	return lines
 }
 
 func (c *Conn) tail(ctx context.Context, request *machineapi.LogsRequest) []string {
 	var text bytes.Buffer
-	request.TailLines = logTail
 	stream, err := c.machine.Logs(ctx, request)
 	if err == nil {
 		_ = drain(stream, &text) // what has not started has no log
@@ -69,7 +76,7 @@ func (c *Conn) kernelLog(ctx context.Context) kernelLog {
 // trouble returns the line that says what still holds the node up, or "". Talos
 // logs a failed pull once however often it retries, and every healthy boot has
 // failed look-ups before DHCP answers, so age alone does not tell.
-func (l kernelLog) trouble(services []Service, timeSynced, booted bool) string {
+func (l kernelLog) trouble(services []serviceHistory, timeSynced, booted bool) string {
 	if i := slices.IndexFunc(l.whole, bootTrouble.MatchString); i >= 0 && !booted {
 		const causeLines = 3 // the kernel log splits a message at its line breaks
 		return strings.Join(l.whole[i:min(i+1+causeLines, len(l.whole))], " ")
@@ -102,7 +109,7 @@ func (l kernelLog) timeFailure() []string {
 }
 
 // stillPulling goes by the state of the service whose image it is, else by age.
-func (l kernelLog) stillPulling(line string, services []Service) bool {
+func (l kernelLog) stillPulling(line string, services []serviceHistory) bool {
 	for _, s := range services {
 		if strings.Contains(line, "/"+s.Name+":") {
 			return s.State == "Preparing" || s.State == "Failed"

@@ -8,10 +8,12 @@ func TestOnlyLastingTroubleIsReported(t *testing.T) {
 		pull   = `retrying error: failed to pull image "registry.k8s.io/etcd:v3.6.8": not found`
 		task   = "task writeUserFiles (1/1): failed: permission denied"
 	)
-	etcd := func(state string) []Service { return []Service{{Name: "etcd", State: state}} }
+	etcd := func(state string) []serviceHistory {
+		return []serviceHistory{{Service: Service{Name: "etcd", State: state}}}
+	}
 	for name, c := range map[string]struct {
 		log            kernelLog
-		services       []Service
+		services       []serviceHistory
 		synced, booted bool
 		want           string
 	}{

@@ -76,7 +76,7 @@ func (k *Kubeconfig) readOrFetch(ctx context.Context) (*Route, error) {
 	}
 	data, err := fetchKubeconfig(ctx, f)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", cluster.ErrNoKubeconfig, err)
 	}
 	return k.open(f, data, "")
 }

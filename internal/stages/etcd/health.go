@@ -76,15 +76,17 @@ func (s Survey) memberFindings() []cluster.Finding {
 		if !n.Works() || len(n.voters()) == len(s) && len(n.Members) == len(s) {
 			continue
 		}
-		var names []string
+		var names, learners []string
 		for _, m := range n.Members {
-			name := cmp.Or(m.Hostname, "(not started)")
+			name := cmp.Or(m.Hostname, m.Host+" (not started)")
 			if m.Learner {
-				name += " (learner)"
+				learners, name = append(learners, cmp.Or(m.Hostname, m.Host)), name+" (learner)"
 			}
 			names = append(names, name)
 		}
-		findings = append(findings, cluster.Finding{Kind: cluster.KindMachine, Name: n.Name, Reason: cluster.ReasonEtcdMembers, Message: strings.Join(names, ", ")})
+		findings = append(findings, cluster.Finding{
+			Kind: cluster.KindMachine, Name: n.Name, Reason: cluster.ReasonEtcdMembers, Message: strings.Join(names, ", "), Learners: learners,
+		})
 	}
 	return findings
 }

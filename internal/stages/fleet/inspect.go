@@ -7,6 +7,7 @@ import (
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/talos"
 	"bootui/internal/stages/blueprint"
+	"bootui/internal/stages/journal"
 )
 
 // Inspector makes a step's Inspect from a function that needs the fleet.
@@ -39,14 +40,14 @@ func (f *Fleet) Inspect(ctx context.Context, nodes ...*blueprint.Node) []cluster
 
 // absence says why a node could not be asked.
 func (f *Fleet) absence(n *blueprint.Node, err error) []cluster.Finding {
-	finding := cluster.Finding{Kind: cluster.KindMachine, Name: n.Name, Reason: cluster.ReasonAPIError, Message: err.Error()}
+	finding := cluster.Finding{Kind: cluster.KindMachine, Name: n.Name, Address: n.Host(), Reason: cluster.ReasonAPIError, Message: err.Error()}
 	switch down := talos.Interrupted(err); {
 	case cluster.IsPermanent(err), down && f.Journal.Reboot().Node == n.Name:
 		return nil // the stage's own error says it
 	case down && f.Journal.Install(n.Name).Pending:
 		finding.Reason, finding.Message = cluster.ReasonInstalling, "silent at "+n.Address+" since it accepted its config"
 	case down:
-		finding.Reason = cluster.ReasonUnreachable
+		finding.Reason, finding.Joined = cluster.ReasonUnreachable, f.Journal.Install(n.Name) != journal.Install{}
 	}
 	return []cluster.Finding{finding}
 }

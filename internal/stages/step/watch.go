@@ -1,9 +1,11 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -49,12 +51,18 @@ type watcher struct {
 }
 
 // beside runs work while watching it.
-func (w *watcher) beside(ctx context.Context, work Func) (Outcome, error) {
+func (w *watcher) beside(ctx context.Context, work Func) (_ Outcome, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer stop(nil)
 	watching.Go(func() { w.watch(ctx, stop) })
+	defer func() {
+		if v := recover(); v != nil {
+			w.task.Log(string(debug.Stack()))
+			err = fmt.Errorf("%w: panic: %v", diagnose.ErrBug, v)
+		}
+	}()
 	return work(ctx, w.task)
 }
 
@@ -70,11 +78,10 @@ func (w *watcher) watch(ctx context.Context, giveUp context.CancelCauseFunc) {
 			return
 		case <-time.After(inspectEvery):
 		}
-		evidence := diagnose.Evidence{Stage: w.step.ID, Findings: w.inspect(ctx), NodesReady: slices.Contains(w.step.Needs, Nodes)}
+		evidence := w.evidence(w.inspect(ctx))
 		if ctx.Err() != nil {
 			return
 		}
-		evidence.Still = w.stillFor(evidence.Findings)
 		w.task.mu.Lock()
 		evidence.Err, evidence.ErrAge = w.task.blocked, time.Since(w.task.blockedSince)
 		w.task.mu.Unlock()
@@ -86,6 +93,13 @@ func (w *watcher) watch(ctx context.Context, giveUp context.CancelCauseFunc) {
 			return
 		}
 		w.task.Suspect((*engine.Problem)(problem))
+	}
+}
+
+func (w *watcher) evidence(findings []cluster.Finding) diagnose.Evidence {
+	return diagnose.Evidence{
+		Stage: w.step.ID, Findings: findings, Still: w.stillFor(findings), NodesReady: slices.Contains(w.step.Needs, Nodes),
+		Config: w.step.Config, Redact: w.step.Redact,
 	}
 }
 
@@ -130,12 +144,14 @@ func (w *watcher) explain(ctx context.Context, err error) error {
 		return err // an interrupt needs no explanation, and must not wait for one
 	}
 	if w.hopeless != nil {
-		w.hopeless.Error = err.Error()
+		w.hopeless.Error = cmp.Or(w.hopeless.Error, err.Error())
 		return &engine.Failure{Problem: engine.Problem(*w.hopeless), Err: err}
 	}
-	evidence := diagnose.Evidence{Stage: w.step.ID, Err: err}
+	var findings []cluster.Finding
 	if _, asked := errors.AsType[*cluster.ConsentError](err); !asked {
-		evidence.Findings = w.inspect(context.WithoutCancel(ctx))
+		findings = w.inspect(context.WithoutCancel(ctx))
 	}
+	evidence, ended := w.evidence(findings), errors.Join(err, context.Cause(ctx))
+	evidence.Err, evidence.TimedOut, evidence.Stopped = err, errors.Is(ended, engine.ErrTimeout), errors.Is(ended, engine.ErrAborted)
 	return &engine.Failure{Problem: engine.Problem(diagnose.Explain(evidence)), Err: err}
 }

@@ -1,0 +1,115 @@
+package talos
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"bootui/internal/cluster"
+)
+
+const (
+	// steadyRun is how long a service must run for its earlier exits to be no part of a loop.
+	steadyRun = 10 * time.Minute
+	// probation is how long a service that passed its health check before its last exit must stay up to be believed.
+	probation = time.Minute
+)
+
+func serviceOf(info *machineapi.ServiceInfo) Service {
+	s := Service{Name: info.GetId(), State: info.GetState(), Healthy: info.GetHealth().GetHealthy()}
+	s.Failing = s.State == "Running" && !s.Healthy && !info.GetHealth().GetUnknown()
+	if events := info.GetEvents().GetEvents(); len(events) > 0 {
+		s.Event = events[len(events)-1].GetMsg()
+	}
+	return s
+}
+
+// serviceHistory is a service with its events, oldest first.
+type serviceHistory struct {
+	Service
+	events []*machineapi.ServiceEvent
+}
+
+func (c *Conn) serviceHistories(ctx context.Context) (all []serviceHistory) {
+	reply, _ := c.machine.ServiceList(ctx, &emptypb.Empty{}) // whatever cannot be read is left out
+	for _, info := range first(reply.GetMessages()).GetServices() {
+		all = append(all, serviceHistory{serviceOf(info), info.GetEvents().GetEvents()})
+	}
+	return all
+}
+
+// crashes counts the exits in a row that Talos has answered with a restart, and returns the message of the last.
+// It is zero once the service has recovered, or has been started afresh.
+func (s serviceHistory) crashes(now time.Time) (count int, message string) {
+	var last time.Time
+	passed, passedBeforeExit := false, false
+	for _, e := range s.events {
+		switch at := e.GetTs().AsTime(); {
+		case e.GetState() == "Starting":
+			count = 0
+		case e.GetMsg() == "Health check successful":
+			passed = true
+		case strings.Contains(e.GetMsg(), "going to restart"):
+			if at.Sub(last) > steadyRun {
+				count = 0
+			}
+			count, last, message = count+1, at, e.GetMsg()
+			passed, passedBeforeExit = false, passed
+		}
+	}
+	switch up := now.Sub(last); {
+	case s.State != "Running" && s.State != "Waiting":
+		return 0, ""
+	case s.State == "Running" && s.Healthy && (!passedBeforeExit || up > probation || up < -probation):
+		return 0, ""
+	case s.State == "Running" && !s.Failing && !s.Healthy && up > probation: // it has no health check
+		return 0, ""
+	}
+	return count, message
+}
+
+// inState is how long the service has been in its state, at least: up to the latest event of any service, since the node's clock may be wrong.
+func (s serviceHistory) inState(all []serviceHistory) time.Duration {
+	var since, latest time.Time
+	for _, e := range slices.Backward(s.events) {
+		if e.GetState() != s.State {
+			break
+		}
+		since = e.GetTs().AsTime()
+	}
+	for _, other := range all {
+		if n := len(other.events); n > 0 && other.events[n-1].GetTs().AsTime().After(latest) {
+			latest = other.events[n-1].GetTs().AsTime()
+		}
+	}
+	if since.IsZero() {
+		return 0
+	}
+	return latest.Sub(since)
+}
+
+// services reports those that keep crashing, have failed, or hold up the boot.
+func (i *inspection) services(ctx context.Context, all []serviceHistory, status Status) {
+	unmet := strings.Join(status.Unmet, " ")
+	for _, s := range all {
+		f := cluster.Finding{Reason: cluster.ReasonServiceNotReady, Part: s.Name, Message: s.State + ": " + s.Event}
+		lines := int32(logTail)
+		switch crashes, message := s.crashes(time.Now()); {
+		case crashes > 1:
+			f.Reason, f.Message, lines = cluster.ReasonServiceCrashing, message, crashTail
+			f.Exit = &cluster.Exit{Crashes: crashes, Restarted: s.State == "Running"}
+		case s.State == "Failed":
+			f.Reason, f.Age = cluster.ReasonServiceFailed, s.inState(all)
+		case s.State == "Waiting" && strings.HasPrefix(s.Name, "ext-") && status.Stage == StageBooting: // no condition names these
+			f.Age = s.inState(all)
+		case s.Healthy || !strings.Contains(unmet, s.Name+" not "):
+			continue
+		}
+		f.Log = i.conn.serviceLog(ctx, s.Name, lines)
+		i.add(f)
+	}
+}

@@ -1,0 +1,84 @@
+package diagnose
+
+import (
+	"strings"
+
+	"bootui/internal/cluster"
+	"bootui/internal/diagnose/paste"
+	"bootui/internal/diagnose/phrase"
+)
+
+// bootPages explain a machine whose boot goes wrong.
+func bootPages() []Page {
+	return []Page{{
+		Code: "booted-from-iso", Title: "The machine booted the ISO again after the install",
+		About:     "Talos ISOs halt when they find Talos on a disk, before any API starts.",
+		Fix:       "Remove the ISO or USB stick, or put the disk first in the boot order, and restart the machine.",
+		Retryable: true,
+	}, {
+		Code: "cpu-too-old", Title: "The CPU lacks instructions that the software needs",
+		About:     "Talos and many images need x86-64-v2. Proxmox's kvm64 and QEMU's qemu64 CPU types hide those instructions from the guest.",
+		Fix:       "Give the VM a CPU type of x86-64-v2 or newer, or the host's own, and start it again. On Proxmox:\n  qm set VMID --cpu host",
+		Retryable: true,
+		Rules: []Rule{{Match: onLog(
+			text("CPU does not support x86-64-v", "only be run on AMD64 processors with v", "microarchitecture level {level} or higher is required",
+				"requires a CPU with AVX support").
+				Means("The machine's CPU, or the type that its VM presents, is too old."),
+		)}},
+	}, {
+		Code: "boot-refused", Title: "The machine does not boot its image",
+		About: "With Secure Boot on, firmware runs only what is signed with a key that it has enrolled, and Talos's ordinary images are not signed. " +
+			"A kernel that finds no root file system has a damaged image or too little memory.",
+		Fix: "Turn Secure Boot off. Or put the firmware in setup mode, boot the Secure Boot ISO, and use a Secure Boot installer (in bootui, " +
+			"`talos.secureBoot`).",
+	}, {
+		Code: "machine-too-small", Title: "The machine has too little memory or disk",
+		About: "A control plane node needs 2 GiB of memory and a worker 1 GiB, and each a disk of 10 GB, before any workload.",
+		Fix:   "Give the machine more, and turn off memory ballooning for a VM.",
+		Hides: []string{"node-disk-full"},
+	}, {
+		Code: "talos-file-refused", Title: "Talos cannot write a file that its config asks for",
+		About: "machine.files may create files only under /var, and may overwrite or append only to files that exist. " +
+			"A failure stops the boot, and the node reboots in a loop.",
+		Fix: "Move the file under /var, or correct its `op`, and apply the config again while the node's API is up.",
+		Rules: []Rule{{Match: onMessage(
+			text("create operation not allowed outside of /var", "writeUserFiles ... <failed|file must exist>").
+				Means("The boot stops at an entry of machine.files."),
+			text("error writing kubelet PKI ... read-only file system").
+				Says("The kubelet's files cannot be written because the boot stopped before their mounts were made.",
+					"Look further up the log for the task that failed. It is often an entry of machine.files."),
+		)}},
+	}, {
+		Code: "extension-unconfigured", Title: "An extension's service waits for its config",
+		About: "Extensions such as tailscale and nut-client need an ExtensionServiceConfig, and qemu-guest-agent needs the VM's agent device. " +
+			"The boot waits for them, and the node reboots after 70 minutes.",
+		Fix: "Remove the extension, or give it its config in a patch:\n" +
+			"  apiVersion: v1alpha1\n  kind: ExtensionServiceConfig\n  name: {extension|NAME}\n  environment: [KEY=VALUE]",
+		Hides: []string{"talos-sequence-failed", "talos-service-failed"},
+		Rules: []Rule{{Grace: lasting, Match: either(
+			waitingExtension("org.qemu.guest_agent").says("The guest agent of {node} waits for a device that the VM does not have.", paste.GuestAgentFix),
+			waitingExtension("extension service config").means("The service {part} of {node} waits for an ExtensionServiceConfig."),
+		)}},
+	}, {
+		Code: "talos-manifest-failed", Title: "Talos cannot apply one of its manifests",
+		About: "Control plane nodes download cluster.extraManifests and a custom CNI's URLs, and apply them with the inline ones.",
+		Fix: "Correct the manifest or its URL in the machine config. A CRD must come before the objects that use it.\n" +
+			"[bootui] Or make it an app with `manifests`.",
+		Hides: []string{"crd-missing", "api-removed", "namespace-missing", "object-invalid", "pod-security"},
+	}, {
+		Code: "talos-sequence-failed", Title: "A step of Talos's boot, reset or shutdown failed",
+		About:     "Talos boots and resets by running tasks in order. When one fails, the node reboots by itself and tries again.",
+		Fix:       "Read the lines before this one on the console, and fix what the failing task needs.",
+		Hides:     []string{"talos-service-failed"},
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Weight: phrase.Generic, Match: onMessage(
+			text("[talos] task {task} ({n}): failed: {why...}").Unless("context canceled").Means("Talos's task {task} failed: {why}."),
+		)}},
+	}}
+}
+
+func waitingExtension(awaited string) findingTest {
+	return onFinding(cluster.KindMachine, cluster.ReasonServiceNotReady).where(func(f cluster.Finding) bool {
+		return strings.HasPrefix(f.Part, "ext-") && strings.Contains(f.Message, awaited)
+	})
+}

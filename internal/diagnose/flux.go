@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+
+	"bootui/internal/cluster"
+	"bootui/internal/diagnose/phrase"
+	"bootui/internal/safetext"
+)
+
+// fluxPages explain Flux's bootstrap, and its objects that wait for others or have given up.
+func fluxPages() []Page {
+	return []Page{{
+		Code: "flux-path-changed", Title: "Flux already syncs another folder",
+		About: "Flux deletes whatever leaves the folder that it syncs. Pointing it at another one could remove every app, so bootui changes neither the " +
+			"cluster nor the repository.",
+		Fix: "Check that this is the right cluster, and use the path that it syncs. To move the folder, do so in git: " +
+			"move the files and change spec.path in the old gotk-sync.yaml in one commit.",
+		Rules: []Rule{{Final: true, Match: onError(func(e *cluster.FluxPathError) *Problem {
+			return &Problem{
+				Cause: fmt.Sprintf("Flux already syncs %s, and switching it to %s would delete what it has deployed.", e.Current, e.Wanted),
+				Fix:   "Check that this is the right cluster. If it is, set:\n  path: " + e.Current,
+			}
+		})}},
+	}, {
+		Code: "flux-managed-elsewhere", Title: "Another tool manages the cluster's Flux",
+		About: "Helm or the Flux Operator has installed Flux. A bootstrap would make Flux manage itself from git too, and the two would undo each other's " +
+			"changes.",
+		Fix: "Remove the `flux:` app and keep that tool, or uninstall its Flux first.",
+		Rules: []Rule{{Final: true, Match: onError(func(e *cluster.FluxManagedError) *Problem {
+			return &Problem{Cause: fmt.Sprintf("The cluster's Flux is managed by %s, so bootui has committed and installed nothing.", e.Manager)}
+		})}},
+	}, {
+		Code: "flux-suspended", Title: "Flux has been suspended",
+		About: "A suspended GitRepository or Kustomization takes no new commit. Somebody may have paused it on purpose, so bootui does not resume it.",
+		Fix:   "Resume it, then retry:\n  flux resume source git flux-system\n  flux resume kustomization flux-system",
+		Rules: []Rule{{Final: true, Match: onError(func(e *cluster.FluxSuspendedError) *Problem {
+			return &Problem{
+				Cause: fmt.Sprintf("The %s %s is suspended, so Flux will not apply the repository.", e.Kind, e.Namespace),
+				Fix: fmt.Sprintf("Resume it, then retry:\n  kubectl -n %[1]s patch %[2]s %[1]s --type merge -p '{\"spec\":{\"suspend\":false}}'",
+					safetext.ShellWord(e.Namespace), strings.ToLower(e.Kind)),
+			}
+		})}},
+	}, {
+		Code: "flux-components", Title: "Flux's manifests cannot be had",
+		About: "bootui downloads manifests.tar.gz from the Flux release of `flux.version`, once. " +
+			"`flux.components` names a mirror of the releases, the archive, or a folder instead.",
+		Fix: "Check that `flux.version` is a Flux release and that this machine can reach the URL. Or download the archive elsewhere and set:\n" +
+			"  components: manifests.tar.gz",
+		Retryable: true,
+		Rules: []Rule{{Match: onError(func(e *cluster.FluxComponentsError) *Problem {
+			return &Problem{Cause: fmt.Sprintf("Flux's manifests could not be read from %s.", e.Source)}
+		})}},
+	}, {
+		Code: "flux-not-reconciled", Title: "A Flux object is not ready",
+		About:     "It waits for a source or a dependency, lacks a variable, or has used up its retries. The first object in the chain has the real error.",
+		Fix:       "Find the first object that is not ready, and pass its message on:\n  flux get all -A --status-selector ready=false",
+		Retryable: true,
+		Hides:     []string{"timeout", "object-missing", "connection-failed", "chart-download-failed"},
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			text("variable not set (strict mode): {variable}", "variable substitution failed", "substitute from ... error", "post build failed for",
+				"envsubst error").
+				Says("Flux cannot substitute {variable|a variable} in the manifests.",
+					"Define it under postBuild in the Kustomization, or write $${NAME} to keep it as it is."),
+		)}, {Grace: aWhile, Weight: phrase.Generic, Match: either(
+			onMessage(
+				text("failed to download <archive|artifact>").
+					Says("A controller cannot download from source-controller, which points at the cluster's DNS or pod network.",
+						"Check that source-controller runs, and that Flux was installed with the cluster's own DNS domain:\n"+
+							"  kubectl -n flux-system get pods -o wide"),
+				text("dependency {dependency} <is not ready|not found|revision is not up to date>").Means("It waits for {dependency}, which is not ready."),
+			),
+			onFinding("", cluster.ReasonNotReady).where(func(f cluster.Finding) bool { return f.Kind == "GitRepository" || f.Kind == "Kustomization" }).
+				means("The {subject} is not ready: {message}."),
+		)}},
+	}}
+}

@@ -1,0 +1,109 @@
+package diagnose
+
+import (
+	"strings"
+
+	"bootui/internal/cluster"
+	"bootui/internal/diagnose/paste"
+	"bootui/internal/diagnose/phrase"
+)
+
+// nodeNetworkPages explain a node that lacks an address, a route, names or the time.
+func nodeNetworkPages() []Page {
+	onNode := func(anyOf ...string) phrase.Sign {
+		return text(anyOf...).With("[talos]", "time.SyncController", "failed looking up", "<time|ntp> query error", "dns-resolve-cache")
+	}
+	resolved := append(paste.NodeOnline(), "<time|ntp> query error with server")
+	routed := append(paste.NodeOnline(), "created route ... destination: default", "read udp")
+	return []Page{{
+		Code: "subnet-overlap", Title: "The LAN lies inside the pod or service subnet",
+		About: "Talos ignores its own addresses inside the pod subnet (10.244.0.0/16) or the service subnet (10.96.0.0/12, which reaches 10.111.255.255). " +
+			"etcd and the kubelet then wait for an address for ever.",
+		Fix: "Before bootstrap, move the subnets away from the LAN, in a patch:\n" +
+			"  cluster: {network: {podSubnets: [172.20.0.0/16], serviceSubnets: [172.21.0.0/16]}}",
+		Hides: []string{"node-no-route", "etcd-no-address", "talos-san-mismatch"},
+		Rules: []Rule{{Match: onMessage(
+			text("pod/service CIDR addresses overlap", "address-overlap").
+				Means("The address of {node|the node} lies inside the pod or service subnet, so Talos will not use it."),
+		)}},
+	}, {
+		Code: "node-link-failed", Title: "A node cannot set up its network as configured",
+		About: "The kernel refuses a link, address or route, or the config names an interface that the node does not have. " +
+			"Names such as eth0 and enp1s0 differ between machines. A few such errors early in boot are normal.",
+		Fix:   "Compare the config with what the node has, and correct it:\n  {talosctl} get links\n  {talosctl} get addresses\n  {talosctl} get routes",
+		Hides: []string{"node-no-route"},
+	}, {
+		Code: "node-no-route", Title: "A node has no address or gateway",
+		About: "Without a default route a node reaches no time server, resolver or registry outside its LAN. " +
+			"Any link or DHCP document in the config turns off Talos's default DHCP on every link.",
+		Fix: "See what the node has:\n  {talosctl} get addresses\n  {talosctl} get routes\nThen have DHCP hand out a router, or add a route in a patch:\n" +
+			"  machine: {network: {interfaces: [{deviceSelector: {physical: true}, dhcp: true, routes: [{gateway: ROUTER_ADDRESS}]}]}}",
+		Hides:     []string{"node-dns"},
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Match: onLog(
+			onNode("network is unreachable").Unless("<udp|tcp|udp6|tcp6> [").UnlessLater(routed...).Means("{node|The node} has no route out of its network."),
+			text("waiting on: connectivity").Means("{node|The node} has no default route."),
+		)}},
+	}, {
+		Code: "node-dns", Title: "A node cannot resolve names",
+		About: "Nodes need DNS for their time server and for registries. With no resolver from DHCP or the config, Talos uses 1.1.1.1 and 8.8.8.8, which " +
+			"some networks block. A few failures early in boot are normal.",
+		Fix: "Check the spelling of {host|the name}, and give the nodes a resolver that they can reach, usually the router.\n" +
+			"[talos] To see those in use, and to set them in a patch:\n  {talosctl} get resolvers\n  machine: {network: {nameservers: [ROUTER_ADDRESS]}}",
+		Hides:     []string{"time-not-synced", "image-registry-unreachable"},
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Match: onMessage(
+			pulling("lookup {host} on ", "lookup {host}: ").Means("{node|The node} cannot resolve {host}, so it cannot pull {image|the image}."),
+		)}, {Grace: briefly, When: noTimeServerAsked, Match: onLog(
+			onNode("lookup {host} on {resolver}: ", "lookup {host}: ").Unless("failed to pull", ":6443/").UnlessLater(resolved...).
+				Means("{node|The node} cannot resolve {host}."),
+			text("error serving dns request ... <i/o timeout|refused|unreachable|no route>").UnlessLater(resolved...).
+				Means("The resolvers of {node|the node} do not answer."),
+		)}},
+	}, {
+		Code: "time-not-synced", Title: "A node cannot set its clock",
+		About: "etcd, the kubelet and trustd wait until the clock is in sync, and Talos refuses to bootstrap before then. " +
+			"The default server is time.cloudflare.com.",
+		Fix: "See which server the node asks, and that its name resolves:\n  {talosctl} get timeservers\n" +
+			"Let UDP port 123 out, or name a time server that the nodes can reach, in a patch:\n  machine: {time: {servers: [NTP_ADDRESS]}}",
+		Hides:     []string{"etcd-not-bootstrapped", "talos-worker-waiting", "image-registry-tls", "image-registry-unreachable", "name-not-resolved"},
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Match: onLog(
+			text("<time|ntp> query error with server {server} ... <invalid packet format|kiss of death|NTS-KE|NTS key|NTS session>").
+				Means("{node|The node} gets an unusable answer from the time server {server}; a router may be intercepting NTP."),
+			text("<time|ntp> query error with server {server}", "error querying NTP server {server}").Unless("<udp|udp6> [").UnlessLater(paste.NodeOnline()...).
+				Means("{node|The node} cannot reach its time server {server}."),
+		)}, {Grace: lasting, Match: either(
+			onFinding(cluster.KindMachine, cluster.ReasonTimeNotSynced).means("The clock of {node} is not in sync."),
+			onMessage(text("time is not in sync yet", "time is not synced").UnlessLater(paste.NodeOnline()...).
+				Means("The clock of {node|the node} is not in sync.")),
+		)}},
+	}, {
+		Code: "vip-unassigned", Title: "No control plane node holds the VIP",
+		About: "Once etcd is healthy, one control plane node takes the VIP within seconds. " +
+			"It cannot if the config puts the VIP on an interface that the node does not have.",
+		Fix: "Compare the interface in the config with the node's own:\n" +
+			"  {talosctl.cp} get links\nThen choose it by what it is, in a patch for the control plane nodes:\n" +
+			"  machine: {network: {interfaces: [{deviceSelector: {physical: true}, dhcp: true, vip: {ip: {message|VIP}}}]}}",
+		Hides: []string{"connection-failed"},
+		Rules: []Rule{{Grace: briefly, Match: onFinding(cluster.KindMachine, cluster.ReasonVIPUnassigned).
+			means("etcd is healthy, but no control plane node has taken the VIP {message}.")}},
+	}, {
+		Code: "address-duplicate", Title: "Two nodes claim the same address",
+		About: "Discovery lists two members with one address: a reinstalled node beside its former self, which is forgotten after 30 minutes, or two " +
+			"machines with one static address. KubeSpan ignores one of them.",
+		Fix: "See which members have it:\n  {talosctl} get affiliates",
+	}, {
+		Code: "discovery-unreachable", Title: "A node cannot reach the discovery service",
+		About: "Nodes find each other through discovery.talos.dev. A cluster forms without it, through the endpoint, but KubeSpan needs it.",
+		Fix:   "Let the nodes reach discovery.talos.dev on port 443, or turn discovery off in a patch:\n  cluster: {discovery: {enabled: false}}",
+		Hides: []string{"connection-failed", "rbac-forbidden"},
+	}}
+}
+
+// noTimeServerAsked rules out a node that has got as far as asking its time server: its failed lookups are over.
+func noTimeServerAsked(e Evidence) bool {
+	return !e.anyFinding(func(f cluster.Finding) bool {
+		return f.Reason == cluster.ReasonTimeNotSynced && strings.Contains(strings.Join(f.Log, "\n"), "query error with server")
+	})
+}

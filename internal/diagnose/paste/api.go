@@ -1,0 +1,67 @@
+package paste
+
+// apiRules recognise the Kubernetes API's refusals, as its clients word them.
+func apiRules() []Rule {
+	return []Rule{
+		cause("api-unauthorized",
+			text("<failed to|could not> refresh token", "No valid id-token", "oauth2: ... <invalid_grant|cannot fetch token>").
+				Near("connect to the server", "kube", "id-token").
+				Says("The kubeconfig's login has expired, and cannot be renewed.", "Log in again with your identity provider, or fetch a new kubeconfig."),
+		),
+		symptom("api-unauthorized",
+			text("<FAILED|Error from server (Unauthorized)>: Unauthorized", "Failed to <list|watch> ... : Unauthorized", "✗ Unauthorized",
+				"reason:< |>Unauthorized", "failed to query with labels: Unauthorized",
+				"Unable to authenticate the request ... invalid bearer token", "Please enter Username").
+				Means("The API server does not accept the credentials."),
+		),
+		symptom("kubelet-unauthorized",
+			text("Unable to register node ... <Unauthorized|system:anonymous>", "cannot create certificate signing request: ... Unauthorized",
+				"failed to ensure lease exists ... <Unauthorized|system:anonymous>",
+				"No valid client certificate is found and the server is responsive").
+				Means("The API server refuses a kubelet that has no certificate of this cluster yet."),
+		),
+		symptom("rbac-forbidden",
+			text("is forbidden: User ... cannot {verb} resource {resource}").Means("The user may not {verb} {resource}."),
+			text("Forbidden (user={user}, verb={verb}, resource={resource}, ").Means("{user} may not {verb} {resource}."),
+			text("(Forbidden): unknown").Means("The API server does not let this user list even its APIs."),
+			text("cannot set blockOwnerDeletion").Means("The user may not update the finalizers of the object's owner."),
+			text("attempt to grant extra privileges").Means("The user may not grant rights that it does not have itself."),
+		),
+		cause("api-wrong-server",
+			text("download openapi: the server could not find the requested resource").
+				Means("The server at the API's address answers with something other than Kubernetes."),
+		),
+		symptom("api-not-ready",
+			text("[-]etcd").Means("The API server cannot reach etcd."),
+			text("leader< |>election lost", "failed to renew lease ... <deadline exceeded|timed out>").Unless("dial tcp").
+				Says("A controller lost its lease because the API server answered too slowly or not at all.",
+					"- etcd's disk is too slow, or the control plane is short of CPU or memory. "+
+						"Then other controllers restart at the same times, and etcd's log says \"took too long\".\n"+
+						"- The API server restarted, or this node lost its route to it. Once is harmless."),
+			text("[-]{check} failed").Means("The API server's check {check} fails."),
+			text("an error on the server <() |>has prevented the request", "an error on the server (<unknown|EOF>",
+				"an error on the server ( ... <Bad Gateway|Service Unavailable|Gateway Time>",
+				"resource quota evaluation timed out", "Error from server (<Timeout|ServiceUnavailable|TooManyRequests>)").Unless("metrics.k8s.io").
+				Means("The API server is overloaded, or not yet serving."),
+			text("doesn't have a resource type <node|pod|svc|service|deployment|namespace>").Unless("resource type <pod|service>monitor").
+				Says("The client could not list even the API's built-in kinds, so its discovery failed: the server is not ready, or refuses the credentials.",
+					"See the real error:\n  kubectl get --raw /api"),
+		),
+		vague("api-unreachable",
+			text("Kubernetes cluster unreachable", "Unable to connect to the server", "timed out fetching resources from discovery client").
+				Says("The client could not use the Kubernetes API, for a reason that the text does not make plain.",
+					"See which server is asked, and what it answers:\n  kubectl config view --minify\n  kubectl get --raw /readyz -v=6"),
+		),
+		symptom("apiservice-unavailable",
+			text("FailedDiscoveryCheck", "MissingEndpoints", "NamespaceDeletionDiscoveryFailure",
+				"unable to handle the request (get <nodes|pods>.metrics.k8s.io", "Metrics API not available",
+				"unable to fetch metrics from <resource|custom|external> metrics API").
+				Means("An aggregated API, such as that of metrics-server, is missing or does not answer."),
+		),
+		// kubectl and Helm print this before any command's own result.
+		vague("apiservice-unavailable",
+			text("couldn't get resource list for {group}: <the server is currently|Got empty|received empty|stale GroupVersion>").
+				Means("The API {group} is registered, but does not answer."),
+		),
+	}
+}

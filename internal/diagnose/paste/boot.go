@@ -1,0 +1,102 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+// bootRules recognise a machine whose boot goes wrong.
+func bootRules() []Rule {
+	return []Rule{
+		cause("booted-from-iso",
+			text("already installed to disk but booted from another media").Means("{node|The machine} is installed, but booted from the ISO again and halted."),
+		),
+		cause("disk-failing",
+			text("I/O error, dev {disk}", "XFS ({disk}): <Corruption|Metadata corruption|log I/O error|Filesystem has been shut down>",
+				"nvme {disk}: controller is down").
+				Unless("dev <sr|loop|fd|nbd|rbd>").Means("The kernel of {node|the node} reports errors on {disk}."),
+		),
+		cause("boot-refused",
+			text("<(0x1A) Security|Secure Boot> Violation", "BdsDxe: failed to load ... Access Denied", "bad shim signature").
+				Means("The firmware's Secure Boot refuses the image."),
+			text("Unable to mount root fs", "Initramfs unpacking failed").
+				Says("The kernel cannot unpack its system.", "Give the machine at least 2 GiB of memory, and download and write the image again."),
+			text("you need to load the kernel first", "error: invalid magic number", "grub rescue>").
+				Says("The boot loader cannot load the kernel.",
+					"Check that the image fits the machine's architecture, write it again, and remove other disks that have an EFI partition."),
+			text("No bootable <device|option or device|medium>", "no compatible bootloader found", "Reboot and Select proper Boot device").
+				Says("The firmware finds nothing to boot.",
+					"Boot in the same BIOS or UEFI mode as for the install, and put the install disk in the boot order."),
+		),
+		cause("machine-too-small",
+			text("write /system/var/lib/containerd/... no space left on device").
+				Means("The installer image does not fit in the node's memory, where Talos unpacks it."),
+			text("Out of memory: Killed process", "OOM controller triggered", "Sending SIGKILL to cgroup", "System OOM encountered").
+				Unless("cgroup out of memory").
+				Says("The node has run out of memory, and is killing processes.",
+					"Give the machine more memory, or the pods that take it a limit. For a VM, turn off memory ballooning."),
+		),
+		generic("machine-too-small",
+			text("<memory|disk> size ... is less than recommended", "does not meet <memory|disk> requirement").
+				Means("The machine is smaller than Talos needs."),
+		),
+		cause("talos-volume-failed",
+			text("no handlers available to get encryption keys", "volume is encrypted, but no encryption config",
+				"error <opening|formatting and encrypting> <encrypted |>volume", "/dev/tpm<rm|>0: no such file",
+				"encryption key rejected", "mapped device is still in use", "failed to unseal ... TPM").
+				Means("{node|The node} cannot encrypt or unlock a volume."),
+			text("failed to enroll the TPM2 key", "machine UUID ... entropy check failed", "machine UUID is not populated", "error dialing KMS endpoint",
+				"failed to seal KMS passphrase").
+				Means("{node|The node} cannot get the key that encrypts a volume."),
+			text("no disks matched <for volume|selector>").Means("No disk of {node|the node} matches a volume's selector and has room for it."),
+			text("volume: {volume}, phase: ... -> failed, error: {why...}").UnlessLater("-> ready").Means("The volume {volume} failed: {why}."),
+			text("VolumeManagerController ... -> failed, error: {why...}, location").UnlessLater("-> ready").Means("A volume failed: {why}."),
+			text("filesystem type mismatch: {why...}").Means("A volume already holds another file system: {why}."),
+			text("errorMessage: {why...}").Near("VolumeStatuses.block.talos.dev", "get volumestatus").Means("A volume failed: {why}."),
+			text("failed to <mount|remount|unmount> {volume}: {why...}").With("block.MountController").UnlessLater("volume mount ").
+				Means("The volume {volume} cannot be mounted or unmounted: {why}."),
+			text("VolumeStatus {volume} {version} <partition |disk |><failed|waiting|missing>",
+				"VolumeStatuses.block.talos.dev(runtime/{volume}@undefined) doesn't exist").Unless("META", "IMAGECACHE").
+				Means("Talos has not found or set up the volume {volume}."),
+		),
+		vague("talos-volume-failed", stuck("volumes ... to be mounted").Means("A service waits for a volume that is not mounted.")),
+		cause("extension-unconfigured",
+			text("ext-qemu-guest-agent ... org.qemu.guest_agent.0").UnlessLater("ext-qemu-guest-agent](Running").
+				Says("The guest agent waits for a device that the VM does not have.", GuestAgentFix),
+			text("waiting for extension service config").UnlessLater("ext-... (Running)").
+				Means("An extension's service on {node|the node} waits for an ExtensionServiceConfig."),
+			text("ext-{extension} Waiting ? ... Waiting for file {path} to exist", "service[ext-{extension}](Waiting): Waiting for file {path} to exist").
+				Says("The extension {extension} waits for {path}, which the node does not have.",
+					"Remove the extension from nodes that lack its hardware, or load the kernel module that it needs."),
+		),
+		generic("extension-unconfigured",
+			awaited("ext-qemu-guest-agent").Says("The boot waits for the guest agent, which starts only if the VM has an agent device.", GuestAgentFix),
+			awaited("ext-{extension}").Says("The boot waits for the service of the extension {extension}, which has not started. "+
+				"Most need a config or a device first.",
+				"See what it waits for, then supply that or remove the extension:\n  {talosctl} service ext-{extension}"),
+		),
+		cause("talos-manifest-failed",
+			text("ManifestApplyController, error: {why...}").
+				With("no matches for kind", "is <invalid|required|forbidden: >", "does not allow this method", "namespaces ... not found",
+					"cannot be handled as").
+				Means("The API server refuses one of Talos's manifests: {why}."),
+			text("ExtraManifestController ... error: {why...}", "error <downloading|loading|updating> manifest<s|> {why...}").
+				With("[talos]", "controller-runtime").Unless("lookup ").Means("Talos cannot load a manifest: {why}."),
+		),
+		generic("talos-sequence-failed",
+			text("error running phase {n} in {sequence} sequence: {why...}").Unless("context canceled").Means("Talos's {sequence} sequence failed: {why}."),
+			text("sequence error: sequence failed: {why...}").Means("Talos's sequence failed: {why}."),
+			text("[talos] {sequence} sequence: failed").UnlessNear("(Failed): Failed to").Means("Talos's {sequence} sequence failed."),
+		),
+	}
+}
+
+// GuestAgentFix gives a VM the device that qemu-guest-agent waits for.
+const GuestAgentFix = "Turn the agent on, then stop and start the VM. On Proxmox:\n  qm set VMID --agent enabled=1"
+
+// awaited is the sign of a boot that waits for an extension's service, which has not failed.
+func awaited(service string) phrase.Sign {
+	return text("): service "+service+" to be up").UnlessNear("Containerd(ext-", "(Failed): Failed to", "[Failed]: ")
+}
+
+// stuck is the sign of a service that talosctl lists as waiting. In a log, every boot has such lines.
+func stuck(condition string) phrase.Sign {
+	return text("Waiting for "+condition).Unless("[talos]", "(Waiting): ")
+}

@@ -1,0 +1,50 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+// certManagerRules recognise certificates that cert-manager does not issue.
+func certManagerRules() []Rule {
+	pending := func(anyOf ...string) phrase.Sign {
+		return text(anyOf...).UnlessLater("has been successfully issued", "Certificate is up to date")
+	}
+	return []Rule{
+		cause("certificate-not-issued",
+			pending("acme:error:rateLimited", "too many <certificates|failed authorizations|new orders> ... <issued|recently|in the last>").
+				Says("The ACME server limits the rate of certificates for this name.",
+					"Wait until the time that it gives. While you rebuild clusters, use its staging server."),
+			pending("failed to <register|verify|update> ACME account: {why...}", "ErrRegisterACMEAccount").
+				Says("The issuer has no ACME account: {why|it could not register one}.",
+					"Check the issuer's email and server, and that pods can resolve and reach that server:\n  kubectl describe clusterissuers"),
+			pending("Waiting for HTTP-01 challenge propagation: {why...}", "failed to perform self check GET request",
+				"propagation check failed ... wrong status code").
+				Says("cert-manager cannot fetch its own HTTP-01 challenge: {why|the request fails}.",
+					"The name must lead to the ingress on port 80, from the internet and from inside the cluster. On a private network, use a DNS-01 solver."),
+			pending("Waiting for DNS-01 challenge propagation", "DNS record for ... not yet propagated", "could not find the start of authority",
+				"Could not determine authoritative nameservers").
+				Says("cert-manager does not see its DNS-01 record. Beyond a few minutes, that is usually a LAN resolver answering for the zone.",
+					"In cert-manager's values:\n  dns01RecursiveNameservers: 1.1.1.1:53\n  dns01RecursiveNameserversOnly: true"),
+			pending("Error presenting challenge: {why...}", "while <querying the Cloudflare API|attempting to find Zones for domain>").
+				Says("cert-manager cannot publish its challenge: {why|the DNS provider refuses}.",
+					"Check the solver's credentials and zone. A ClusterIssuer reads its Secrets from cert-manager's namespace."),
+			pending("no configured challenge solvers can be used").
+				Says("None of the issuer's solvers covers the name.", "Check the solvers' selectors. A wildcard needs a DNS-01 solver."),
+			pending("acme:error:{why...}", "acme: authorization error for {why...}").Means("The ACME server refuses the order: {why}."),
+			pending("Referenced <Cluster|>Issuer not found", "issuer.cert-manager.io ... not found").
+				Says("The certificate names an issuer that does not exist.",
+					"Check the name and kind in issuerRef. An Issuer serves only its own namespace:\n  kubectl get clusterissuers,issuers -A"),
+			pending("Referenced issuer does not have a Ready status", "Error initializing issuer", "Error getting keypair for CA issuer").
+				Means("The certificate's issuer is not ready."),
+		),
+		generic("certificate-not-issued",
+			pending("Issuing certificate as Secret does not exist", "Waiting on certificate issuance from order",
+				"certificate request has failed to complete", "NAME READY SECRET ... False").
+				Means("A certificate has not been issued. The text does not say why; its order or challenge does."),
+		),
+		symptom("webhook-untrusted", text("webhook CA bundle is not injected yet").
+			Means("cert-manager's webhook has not been given its certificate authority.")),
+		symptom("webhook-unreachable",
+			text("cert-manager webhook <deployment is not ready|service is not created> yet", "webhook did not <validate|mutate> the dry-run").
+				Means("Nothing is serving cert-manager's webhook yet."),
+		),
+	}
+}

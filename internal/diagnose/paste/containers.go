@@ -1,0 +1,86 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+// row is the sign of a line of `kubectl get pods` with a status.
+func row(status string) phrase.Sign {
+	counts := phrase.Lazy(`^\d+/\d+$`)
+	return text("{pod} {ready} " + status).Where(func(h *phrase.Hit) bool { return counts().MatchString(h.Facts["ready"]) })
+}
+
+// containerRules recognise containers that are not pulled, do not start or die.
+func containerRules() []Rule {
+	crashing := text("CrashLoopBackOff", "Back-off restarting failed container", "restarting failed container=")
+	const controlPlane = "kube-<apiserver|controller-manager|scheduler>"
+	return []Rule{
+		cause("image-name-invalid",
+			text("couldn't parse image <name|reference> {image...}: invalid reference format").Means(`"{image}" is not a valid image name.`),
+			text("InvalidImageName", "invalid reference format").Means("{image|An image name} is not a valid image name."),
+		),
+		symptom("image-pull-failed",
+			text("Unable to retrieve some image pull secrets ({secret})").UnlessNear("Successfully pulled", "already present on machine").
+				Says("The pod names the pull secret {secret}, which is not in its namespace.",
+					"Create it there, or drop it from imagePullSecrets if the image is public."),
+			text("failed to pull ... image ... context canceled").Unless("[talos]", "pre stage").
+				Says("The pull of {image|the image} was cut short: it stalled or took too long, or its pod was deleted.",
+					"It is tried again by itself. If it never ends, check the node's link and MTU, or use a mirror."),
+			text("Failed to inspect image {image}: {why...}", "ImageInspectError").
+				Says("The node cannot read {image|the image}: {why|its copy may be damaged}.", "Remove the image from the node, so that it is pulled again."),
+		),
+		generic("image-pull-failed",
+			text("ImagePullBackOff", "ErrImagePull", "Back-off pulling image", "failed to pull image", "trying and failing to pull image",
+				"image can't be pulled").Unless("pull QPS exceeded", "context canceled").
+				Means("{image|An image} cannot be pulled; the text does not say why."),
+		),
+		cause("out-of-memory", text("OOMKilled", "was OOM-killed", "Memory cgroup out of memory").Means("A container was killed for using too much memory.")),
+		cause("container-start-failed",
+			text("OCI runtime exec failed ... exec: {program}: ").
+				Says("The container's image has no program {program}.",
+					"Try sh, or use a debug container, which brings its own:\n  kubectl debug -it {pod} --image busybox"),
+			text("bind: address already in use").Near("CrashLoopBackOff", "kube-<proxy|system|vip>", "hostNetwork").
+				Says("A container wants a port that is taken on its node.",
+					"Change its port, or stop the other pod or program that uses the node's network with that port."),
+			text("exec user process caused: {why...}", "exec /{program}: <operation not permitted|no such file or directory|permission denied>").
+				Unless("fork/exec", "getting credentials").
+				Says("The container's program cannot be run: {why|it lacks its interpreter, or a right that it needs}.",
+					"- With \"no such file\", the script has Windows line endings, or the image lacks its interpreter or C library.\n"+
+						"- Otherwise it is not executable, or has file capabilities that the pod's security context drops."),
+		),
+		generic("container-start-failed",
+			text("failed to get sandbox container task").Means("The pod's sandbox died before its container could start."),
+			text("Failed <to |>create pod sandbox: {why...}").Unless("network", "cni", "is reserved for").
+				Says("The runtime cannot make the pod's sandbox: {why}.",
+					"The fault is the node's, not the pod's. Read the log of its container runtime and kubelet."),
+			text("<CreateContainerError|RunContainerError|StartError|PostStartHookError|FailedPostStartHook>").
+				Means("The runtime cannot start the container. Its events say why."),
+			text("Pod sandbox changed, it will be killed and re-created").UnlessLater("Normal Started").
+				Says("The pod's sandbox has died and is being made again. Once, after a reboot, is normal.",
+					"- If it repeats for the control plane's pods too, the kubelet and containerd use different cgroup drivers. "+
+						"Set SystemdCgroup = true in containerd's config.\n"+
+						"- Otherwise the CNI fails, or the pod's memory limit is too small for its sandbox. The kubelet's log says which."),
+		),
+		generic("config-reference-missing",
+			row("<Init:|>CreateContainerConfigError").
+				Means("{pod} cannot be configured, most often for want of a Secret, a ConfigMap or a key. Its events say which."),
+			text("CreateContainerConfigError").
+				Means("A container cannot be configured, most often for want of a Secret, a ConfigMap or a key. Its events say which."),
+		),
+		symptom("control-plane-crashing",
+			crashing.With("kube-apiserver").Means("The API server keeps crashing."),
+			crashing.With(controlPlane).Means("A control plane component keeps crashing."),
+		),
+		symptom("crash-loop",
+			crashing.Unless(controlPlane).Near("failed <liveness|startup> probe", "Liveness probe failed").
+				Says("A container keeps being killed for failing its liveness or startup probe.",
+					"If it is only slow, give the probe more time. Read its log:\n  kubectl -n {namespace} logs {pod} --all-containers --previous"),
+			crashing.Unless(controlPlane).Near("Reason: Completed Exit Code: 0").UnlessNear("Reason: Error").
+				Says("A container keeps exiting without an error, and is restarted.", "Give it a command that keeps running, or make it a Job."),
+			crashing.Unless(controlPlane).Near("Reason: Error ... Exit Code: {status}").Means("A container keeps crashing, with exit code {status}."),
+			crashing.Unless(controlPlane).Means("{pod|A container} keeps crashing."),
+		),
+		generic("crash-loop",
+			text("State: Terminated Reason: Error ... Exit Code: {status}").Unless("State: Running").Means("A container has exited with code {status}."),
+			row("<Init:|>Error ").Means("A container of {pod} has exited with an error."),
+		),
+	}
+}

@@ -1,0 +1,44 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+// drainRules recognise what keeps pods from leaving a node.
+func drainRules() []Rule {
+	refused := func(pod string) phrase.Sign {
+		return text("evict... "+pod+"... disruption budget", "evict... "+pod+"... global timeout reached")
+	}
+	return []Rule{
+		cause("drain-blocked",
+			refused("instance-manager-").Says("Longhorn protects its instance manager while a volume is attached to the node, or the node has a volume's "+
+				"last healthy replica.",
+				"See which volumes those are:\n  kubectl -n longhorn-system get volumes.longhorn.io,replicas.longhorn.io -o wide\n"+
+					"- A volume is still attached there. Stop or move the pod that uses it.\n"+
+					"- The node has a volume's only healthy replica. Add a replica on another node, or change Longhorn's setting node-drain-policy. "+
+					"On a single node, reboot without a drain."),
+			refused("rook-ceph-").Says("Rook lets only one failure domain go down at a time, and none while Ceph is recovering.",
+				"Wait until Ceph is healthy and its placement groups are clean, or fix what keeps it from that:\n"+
+					"  kubectl -n rook-ceph get cephcluster,poddisruptionbudgets"),
+			text("more than one PodDisruptionBudget").
+				Says("The pod is covered by two disruption budgets, and so can never be evicted.",
+					"Delete one of them:\n  kubectl -n {namespace} get poddisruptionbudgets"),
+			text("evicting pods/{pod} -n {namespace} ... would violate the pod's disruption budget", "would violate the pod's disruption budget").
+				Means("{pod|A pod} may not be evicted: its disruption budget forbids it."),
+			text("cannot delete <DaemonSet-managed Pods|Pods with local storage|Pods that declare no controller|Pods not managed by>").
+				Says("kubectl drain needs permission to skip or delete some of the pods.",
+					"Add the flags that it names. --ignore-daemonsets is harmless. --delete-emptydir-data loses those pods' scratch data, and --force "+
+						"deletes pods that nothing will make again."),
+		),
+		symptom("drain-blocked",
+			text("error when waiting for pod {pod} ... <terminating|to terminate>", "drain did not complete within", "There are pending pods in node").
+				Says("Pods were evicted, but had not left the node in time.",
+					"See what is left:\n  kubectl get pods -A -o wide --field-selector spec.nodeName={node}\n"+
+						"- The node is NotReady, so nobody confirms that they have stopped. Bring it back, or delete the Node if it is gone for good.\n"+
+						"- A pod has a long grace period, a finalizer, or a volume that does not unmount."),
+		),
+		generic("talos-sequence-failed",
+			text("task cordonAndDrainNode ... failed", "failed to cordon node").
+				Says("Talos could not cordon the node, for which it needs the Kubernetes API.",
+					"Bring the API back and try again. A node that cannot reach it can be shut down with --force, or reset with --graceful=false."),
+		),
+	}
+}

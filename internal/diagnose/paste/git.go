@@ -1,0 +1,41 @@
+package paste
+
+// gitRules recognise the answers of git hosts' APIs, and of git itself.
+func gitRules() []Rule {
+	return []Rule{
+		cause("git-token-scope",
+			text("deploy keys are disabled").
+				Says("The organisation has turned deploy keys off.",
+					"Allow them in the organisation's settings, or bootstrap over HTTPS with a token (in flux, --token-auth)."),
+			text("key is already in use", "fingerprint ... has already been taken").
+				Says("The git host already has this deploy key, for another repository or user.", "Remove it there, or use a new key."),
+			text("doesn't match the identity associated with the given token").
+				Says("The token belongs to another user than the owner that was named.", "Correct --owner, or drop --personal if it is an organisation."),
+			text("API rate limit exceeded").Near("github").
+				Says("The git host limits the rate of requests.", "Wait, or use a token: anonymous requests have a far lower limit."),
+			text("/<keys|deploy_keys>: 40<3|4>", "Resource not accessible by <personal access token|integration>",
+				"failed to create new Git repository ... 40<3|4>", "<api.github.com|/api/v4>/ ... : 403").
+				Means("The token may not manage this repository or its deploy keys."),
+		),
+		cause("git-auth",
+			text("UNPROTECTED PRIVATE KEY FILE").Says("ssh ignores a private key that others can read.", "Make it yours alone:\n  chmod 600 KEYFILE"),
+			text("<GITHUB|GITLAB|GITEA|BITBUCKET>_TOKEN environment variable not found", "could not read token").
+				Says("flux was given no token.", "Set the variable of your git host:\n  export GITHUB_TOKEN=TOKEN"),
+			text("401 Bad credentials", "api.github.com/ ... : 401", "/api/v<1|4>/<groups|projects|user|orgs|repos> ... 401",
+				"password authentication <was removed|is not supported>").Means("The git host refuses the token."),
+		),
+		cause("git-not-found",
+			text("failed to get Git repository ... <was not found|404>", "api.github.com/<repos|orgs>/ ... : 404").
+				Means("The git repository does not exist, or the credentials cannot see it."),
+			text("scheme http is insecure", "basic auth cannot be sent over HTTP").
+				Says("Flux does not send credentials over plain HTTP.", "Use an https:// or ssh:// URL."),
+			text("first path segment in URL cannot contain colon", "spec.url in body should match").Near("git@").
+				Says("The repository's URL is in scp form, which Flux does not take.", "Write it as:\n  ssh://git@HOST/OWNER/REPOSITORY.git"),
+		),
+		generic("git-failed",
+			text("failed to <clone repository|push manifests|push to remote|checkout and determine revision>: {why...}",
+				"unable to clone {url}<:| error:> {why...}", "Could not read from remote repository").
+				Means("git failed: {why|it cannot read from the server}."),
+		),
+	}
+}

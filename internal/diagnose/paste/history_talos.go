@@ -1,0 +1,113 @@
+package paste
+
+import (
+	"slices"
+	"strings"
+
+	"bootui/internal/diagnose/phrase"
+)
+
+const (
+	serviceState = `(?:Starting|Preparing|Waiting|Running|Stopping|Finished|Failed|Skipped)`
+	healthCheck  = `(?:[◰◱◲◳] )*waiting for ((?:etcd|apid|kubelet|kube-proxy|coredns|all|no diagnostics)[a-z0-9 ]*): `
+	// talosRecord is how talosctl begins a health check, a service's row or event, and a line of a node's log.
+	talosRecord = healthCheck + `|(?:\S+ +){1,3}` + serviceState + ` +(?:OK|Fail|\?) |(?:EVENTS +)?\[` + serviceState + `\]: |` +
+		`console logs for nodes |\S+: +(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[IWEF]\d{4} \d|\[talos\] )`
+)
+
+var (
+	checkLine   = phrase.Lazy(`^` + healthCheck + `(.*)`)
+	serviceLine = phrase.Lazy(`service\[([\w.-]+)\]\(` + serviceState + `\): (.*)`)
+	eventLine   = phrase.Lazy(`^(EVENTS )?\[` + serviceState + `\]: (.*)`)
+	bootWait    = phrase.Lazy(`\): service (\S+) to be up$`)
+	nodePrefix  = phrase.Lazy(`^\S+: (?:user|kern|daemon): `)
+	// bootNoise is what a node logs on its way to being ready.
+	bootNoise = phrase.Lazy(`k8s\.(?:Node\w*|Endpoint|KubeletStaticPod|ManifestApply)Controller|watch error|hello failed|failed looking up|query error|` +
+		`network is unreachable|error serving dns|request/renew failed|etcd is waiting|to be up|retrying error|no suitable`)
+)
+
+// withoutTalosHistory drops what Talos's own output goes on to show is over. A
+// healthy boot, health check or service has many errors in its past.
+func withoutTalosHistory(records []phrase.Record) []phrase.Record {
+	var kept []phrase.Record
+	seen := map[milestone]bool{}
+	for _, r := range slices.Backward(withoutOldEvents(records)) {
+		endedBy, shows := progress(r)
+		node, _, _ := strings.Cut(nodePrefix().FindString(r.Text), ": ")
+		if !slices.ContainsFunc(endedBy, func(step string) bool { return seen[milestone{node, step}] }) {
+			kept = append(kept, r)
+		}
+		for _, step := range shows {
+			seen[milestone{node, step}] = true
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// milestone is a step that a node has taken.
+type milestone struct{ node, step string }
+
+// progress returns the steps that would make a record history, and those that it shows itself.
+func progress(r phrase.Record) (endedBy, shows []string) {
+	if m := checkLine().FindStringSubmatch(r.Text); m != nil {
+		check, status := m[1], m[2]
+		if !strings.HasPrefix(status, "...") && (strings.HasPrefix(status, "OK") || !strings.Contains(status, "deadline exceeded")) {
+			shows = []string{check}
+		}
+		return []string{check}, shows
+	}
+	if !strings.Contains(r.Text, "[talos]") && !strings.Contains(r.Text, "controller-runtime") {
+		return nil, nil
+	}
+	if m := serviceLine().FindStringSubmatch(r.Text); m != nil {
+		moved, healthy := m[1]+" moved", m[1]+" healthy"
+		switch event := m[2]; {
+		case strings.HasPrefix(event, "Health check successful"):
+			return nil, []string{moved, healthy}
+		case strings.HasPrefix(event, "Waiting for"):
+			return []string{moved}, []string{moved}
+		}
+		return []string{healthy}, []string{moved}
+	}
+	if bootNoise().MatchString(r.Text) {
+		endedBy = []string{"ready"}
+		for _, service := range []string{"etcd", "kubelet"} {
+			if strings.Contains(r.Text, "error: "+service) || strings.Contains(r.Text, "/"+service+":") {
+				endedBy = append(endedBy, service+" healthy")
+			}
+		}
+	}
+	if m := bootWait().FindStringSubmatch(r.Text); m != nil {
+		endedBy = append(endedBy, m[1]+" healthy")
+	}
+	switch {
+	case strings.Contains(r.Text, "machine is running and ready"):
+		shows = []string{"ready"}
+	case strings.Contains(r.Text, "task startAllServices") && !strings.Contains(r.Text, "failed"):
+		endedBy, shows = append(endedBy, "services listed"), []string{"services listed"}
+	case strings.Contains(r.Text, "created route") && strings.Contains(r.Text, "destination: default"):
+		shows = []string{"routed"}
+	case strings.Contains(r.Text, "network is unreachable"):
+		endedBy = append(endedBy, "routed")
+	}
+	return endedBy, shows
+}
+
+// withoutOldEvents thins the events of `talosctl service`, which come newest
+// first: a wait that is not the newest has ended, and a healthy service's past is moot.
+func withoutOldEvents(records []phrase.Record) []phrase.Record {
+	healthy := false
+	return slices.DeleteFunc(records, func(r phrase.Record) bool {
+		m := eventLine().FindStringSubmatch(r.Text)
+		if m == nil {
+			return false
+		}
+		if m[1] != "" {
+			healthy = strings.HasPrefix(m[2], "Health check successful")
+			return false
+		}
+		// The last event runs on into whatever was pasted after it.
+		return strings.HasSuffix(r.Text, " ago)") && (healthy || strings.HasPrefix(m[2], "Waiting for"))
+	})
+}

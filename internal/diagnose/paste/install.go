@@ -1,0 +1,52 @@
+package paste
+
+// installRules recognise what goes wrong between the apply and the first boot from disk.
+func installRules() []Rule {
+	return []Rule{
+		cause("install-disk-missing",
+			text("specified install disk does not exist: {disk}", "no system disk found", "desc = system disk not found", "desc = blockdevice {disk} not found",
+				"task install ... <lstat|stat|open> {disk}: no such file", "failed to open blockdevice {disk}: ... no such file").
+				Means("{node|The machine} has no disk {disk|where the config looks for one}."),
+			text("no disks matched the expression", "no disk found matching provided parameters").
+				Means("No disk of {node|the machine} matches the disk selector."),
+			text("either install disk or diskSelector should be defined", "install instructions are required").
+				Means("The machine config names no install disk."),
+		),
+		cause("install-disk-unusable",
+			text("disk {disk} is not empty, skipping install", "disk {disk} has an unexpected format",
+				"failed to <open|lock|zero|probe> blockdevice {disk}: ", "failed to allocate partition", "failed to <initialize|write> GPT",
+				"requested partition size ... available is", "failed to <create partitions|format partition|partition device|sync kernel partitions>",
+				"blockdevice {disk} is <in use|a CD-ROM|read-only>").
+				Means("Talos cannot partition or wipe {disk|the disk}."),
+		),
+		cause("bootloader-failed",
+			text("vmlinuz.efi.signed: no such file").Says("The machine booted with Secure Boot, and the installer image is not a Secure Boot one.",
+				"Use the Image Factory's installer-secureboot image.\n[bootui] In the config:\n  talos:\n    secureBoot: true"),
+			text("installer image is not supported for board", "failed to run overlay installer").
+				Says("This board needs an installer image that has its overlay.", "Use an Image Factory installer whose schematic names the board's overlay."),
+			text("failed to <install|create|probe> bootloader<| on upgrade>: {why...}").Means("The installer cannot write the boot loader: {why}."),
+		),
+		cause("extension-invalid",
+			text("official extension {extension} is not available").Means("The Image Factory has no extension {extension} for this Talos version."),
+			text("schematic ID {id} not found", "schematic not found").Means("The Image Factory does not know this schematic."),
+			text("error loading module {module}: module not found").
+				Says("The config loads the kernel module {module}, which the installed image does not contain.",
+					"Add the extension that has {module} to the node's image. An installed node gets it only by an upgrade, such as `bootui upgrade`. "+
+						"A module that is built into the kernel needs no loading."),
+			text("error loading module {module}: ... <key was rejected by service|exec format error|required key not available>").
+				Says("The kernel refuses the module {module}, which was not built and signed with it.",
+					"Use the extension of exactly this Talos version, from the Image Factory."),
+		),
+		generic("installer-error",
+			text("in install sequence: {why...}", "install sequence: failed", "error validating installer image", "task install failed: exit code",
+				"installer help returned non-zero exit").
+				Means("The install failed: {why|the lines before this one say why}."),
+		),
+		// Drivers often do without.
+		vague("extensions-missing",
+			text("Direct firmware load for {file} failed").Unless("regulatory.db").Says("A driver lacks its firmware, {file}.",
+				"If that device does not work, install its firmware.\n"+
+					"[talos] Firmware comes in extensions: add the device's to the image, and boot or upgrade to that."),
+		),
+	}
+}

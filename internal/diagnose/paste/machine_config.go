@@ -1,0 +1,89 @@
+package paste
+
+// machineConfigRules recognise why Talos or its tools refuse a machine config.
+func machineConfigRules() []Rule {
+	return []Rule{
+		cause("talos-json-patch",
+			text("JSON6902 patches are not supported").Means("A patch is empty or a list of `op:` entries, which a config of several documents cannot take."),
+			text("failure applying rfc6902 patches").
+				Says("A JSON patch names a path that the machine config does not have.",
+					"Correct the path, add its parent first, or write a strategic merge patch, which needs neither."),
+		),
+		cause("talos-config-conflict",
+			text("<static|stable> hostname is already set", "'auto' and 'hostname' cannot be set at the same time").
+				Says("The host name is set twice: by a patch, and by the HostnameConfig document that Talos 1.12 and later generate.",
+					"[bootui] bootui sets the host name from the node's `name`, so remove it from your patches.\n"+
+						"[!bootui] Remove machine.network.hostname, and set it as:\n"+
+						"  apiVersion: v1alpha1\n  kind: HostnameConfig\n  hostname: NAME\n  auto: \"off\""),
+			text("extraKernelArgs and install.grubUseUKICmdline").Says("Kernel arguments are set in machine.install, but this Talos takes them from its image.",
+				"Put them in an Image Factory `schematic`, or add the patch:\n  machine:\n    install:\n      grubUseUKICmdline: false"),
+			text("already <set|configured> in ... v1alpha1", "conflicting documents: ", "in both v1alpha1",
+				"in v1alpha1 config ... can't be used with {document} document", "{document} config is incompatible with v1alpha1").
+				Means("A setting is in both the v1alpha1 config and a document of its own."),
+			text("duplicate document ... is not allowed", "duplicate v1alpha1.Config").
+				Says("The machine config holds the same document twice.",
+					"Merge the two documents, and remove any `$patch: delete` of a document that the config does not have."),
+		),
+		cause("talos-unknown-key",
+			text("unknown keys found during decoding: {keys...}").Means("Talos does not know these keys: {keys}."),
+			text("unknown keys found during decoding").Means("The config has keys that this Talos does not know."),
+			text("{document} v1<alpha1|alpha2|beta1|>: not registered").
+				Means("This Talos has no document kind {document}: the config is newer than the Talos reading it, or the kind is misspelt."),
+		),
+		cause("talos-patch-target-missing",
+			text("<failed to delete path|patch delete: path> {path} ... lookup failed", "named patch delete: document {path}: ").
+				Means("A patch deletes {path}, which this config does not have."),
+		),
+		cause("talos-needs-reboot",
+			text("can't be applied in immediate mode").Means("Talos cannot apply this change without a reboot."),
+			text("--mode={mode} is not supported in maintenance mode", "the {mode} mode is not supported, please use AUTO").
+				Says("The node does not take the {mode} mode in its present state.", "Apply with --mode=auto."),
+		),
+		cause("talos-config-invalid",
+			text("<only allowed on control plane|not allowed on non-controlplane|can only be enabled on control plane>").
+				Says("A worker's config has a setting that only control plane nodes may have.",
+					"Apply that setting to the control plane nodes alone.\n[bootui] Move it from `patches` to `controlPlanePatches`."),
+			text("doesn't contain v1alpha1 config", "v1alpha1.Config is not present", "machine instructions are required").
+				Says("What was applied is a patch, not a whole machine config.",
+					"[bootui] List it under `patches`.\n[!bootui] Apply the whole config, or use talosctl patch machineconfig."),
+			text("issues with your talhelper config file: {what...}", "please fix issues with your config file").
+				Says("talhelper refuses talconfig.yaml: {what|it lists the fields}.",
+					"Correct the fields that it names, and check again:\n  talhelper validate talconfig"),
+			text("recovered: expected a mapping node", "error parsing config JSON patch", "talos machine config is not a yaml document",
+				"into Go value of type jsonpatch.").
+				Says("A patch or config is not a YAML map of Talos settings.",
+					"Check the file's top level. With talosctl, a patch file needs an @ before its name:\n  {talosctl} patch machineconfig --patch @FILE"),
+			text("failed to <load|validate> secrets bundle: {why...}").Unless("no such file").
+				Says("The secrets bundle cannot be used: {why}.",
+					"Restore it from your backup. If it is encrypted, decrypt it for talosctl; bootui does so by itself."),
+			text("PodSecurity invalid: exemptions.namespaces ... Duplicate value").
+				Says("The Pod Security exemptions list a namespace twice, so the API server does not start.",
+					"Patches append to that list: remove kube-system from yours."),
+			text("<no scheme and port specified|no scheme specified|no port specified> for the cluster endpoint URL",
+				"error validating the cluster endpoint URL").
+				Says("The cluster's endpoint is not a whole URL.", "Write it as:\n  https://HOST:6443"),
+			text("issuing CA <key is|is|or some accepted CAs are> required", "trusted CA certificates are required on",
+				"cluster <instructions are|controlplane endpoint is> required", "etcd is not configured, bootstrap is not possible").
+				Says("The config lacks its issuing CA or another part that talosctl gen config writes.",
+					"Generate the whole config from the cluster's secrets, and keep your changes in patches."),
+			text("configuration validation failed: ... * v1alpha1.Config: ... * {what...}", "v1alpha1.Config: ... occurred: * {what...}",
+				"configuration validation failed: ... * {what...}", "configuration validation failed: {what...}").
+				Unless("kubelet").Means("Talos refuses the config: {what}."),
+			text("failed to parse config: {what...}", "error decoding document ... ): {what...}", "decode error: yaml: {what...}").Unless("kubeconfig").
+				Near("talos", "rpc error", "decode error", "decoding document").Means("Talos cannot read the config or a patch: {what}."),
+			text("failed to <load config from STATE|generate talos config>: {what...}").Unless("SOPS", "yaml: line").
+				Means("The machine config cannot be loaded: {what}."),
+			text("code = InvalidArgument desc = {n} <error|errors> occurred: * {what...}", "{n} <error|errors> occurred: * [networking.os.{what...}",
+				"failed to <runtime |>validate <config acquired via|on-disk config|embedded config>... : {what...}",
+				"applying new configuration: rpc error: code = InvalidArgument desc = {what...}").Means("Talos refuses the config: {what}."),
+			text("<error|errors> occurred: * {what...}").Unless("rpc error", "[talos]", "waiting for").
+				Near("talosctl validate", "talhelper <genconfig|validate>", "* <.machine.|.cluster.|v1alpha1.Config>",
+					"* <Hostname|Link|LinkAlias|Bond|Bridge|VLAN|DHCPv4|Layer2VIP|Resolver|TimeSync|Volume|UserVolume|RegistryMirror>Config<:|/>").
+				Means("Talos refuses the config: {what}."),
+			text("unmarshal errors: {what...}", "failure decoding talos machine config: {what...}").With("v1alpha1.", "talos machine config").
+				Means("A setting has the wrong type: {what}."),
+			text("failed to generate config bundle: {what...}", "error patching <control plane |worker |>configs: {what...}",
+				"merge field v1alpha1.{what...}").Unless("no such file").Means("The config cannot be generated: {what}."),
+		),
+	}
+}

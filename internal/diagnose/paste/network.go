@@ -1,0 +1,34 @@
+package paste
+
+func refused() []string { return []string{"connection refused", "actively refused"} }
+
+func silent() []string {
+	return []string{"i/o timeout", "no route to host", "<host is down|network is unreachable|connection timed out|operation timed out>",
+		"did not properly respond", "connect: <operation not permitted|permission denied>"}
+}
+
+// networkRules recognise connections that failed, when nothing says what they were for.
+func networkRules() []Rule {
+	checks := []string{"probe failed", "Health check failed", "LAST HEALTH MESSAGE"}
+	return []Rule{
+		symptom("proxy-failed",
+			text("Upgrade request required", "missing upgrade headers in request").
+				Says("A proxy before the API server does not pass on upgraded connections, which exec and port-forward need.",
+					"Have the load balancer pass TCP through, rather than HTTP."),
+		),
+		generic("connection-failed",
+			text("error accessing SideroLink API: {why...}").Unless("lookup ").Says("{node|The node} cannot reach Omni or Sidero over SideroLink: {why}.",
+				"Check siderolink.api in the node's kernel arguments, and that the node reaches that host and its WireGuard port."),
+			text("Cannot connect to the Docker daemon").
+				Says("Docker is not running, or its socket is elsewhere.",
+					"Start it, or set DOCKER_HOST to the endpoint that this lists:\n  docker context ls"),
+			text("dial tcp {host}:443: connect: connection refused").Unless(checks...).
+				Says("Nothing listens on port 443 of {host}.",
+					"Check that the server runs. If this is a cluster's endpoint, its URL may lack the port:\n  https://{host}:6443"),
+			text(refused()...).Unless(checks...).Means("Nothing listens at {address|that address}."),
+			text(silent()...).Unless(checks...).Means("Nothing answers at {address|that address}."),
+			text("TLS handshake timeout", "connection reset by peer", "Client.Timeout exceeded").Unless(checks...).
+				Means("The connection to {url|the server} was dropped, or stalled."),
+		),
+	}
+}

@@ -1,0 +1,63 @@
+package paste
+
+// nodeRules recognise Kubernetes nodes that are not ready or cannot be reached, and their pod network.
+func nodeRules() []Rule {
+	const describeNode = "Pass on its description:\n  kubectl describe node {node} | bootui explain -"
+	return []Rule{
+		generic("cni-not-ready",
+			text("to report ready: some nodes are not ready").UnlessLater("to report ready: OK").
+				Means("The health check waits for Ready nodes, which they cannot be until a CNI is installed."),
+			text("nodeReady reason:< |>node {node} is not ready").
+				Says("Talos waits for the node {node} to be Ready, which on a new cluster takes a running CNI.",
+					"Install the CNI, if none runs. "+describeNode),
+			text("NAME STATUS ROLES ... NotReady", "NotReady <control-plane|master>", "NotReady <none>").
+				Says("A node is NotReady. The list does not say why: on a new cluster no CNI runs yet, and on an old one the kubelet has usually stopped "+
+					"reporting.", describeNode),
+		),
+		symptom("node-not-registered",
+			text("can't find expected node with IPs", "unexpected nodes with IPs").UnlessLater("k8s nodes to report: OK").
+				Means("The nodes that have registered are not those that the health check was told of."),
+			text("error getting node: nodes {node} not found", "Unable to register node").UnlessLater("Successfully registered node").
+				Means("{node|A node} has not registered with the cluster."),
+		),
+		vague("node-not-registered",
+			text("Error getting <node|the current node from lister> ... node {node} not found").UnlessLater("Successfully registered node").
+				Means("{node} has not registered with the cluster."),
+		),
+		cause("node-identity-refused",
+			text("unknown kubernetes.io or k8s.io labels", "is not allowed to <modify|set the following> <labels|taints>").
+				Says("A kubelet may not give its own node that label or taint.",
+					"Remove it from the node's own configuration, and set it as an administrator:\n  kubectl label node NODE KEY=VALUE"),
+			text("is not allowed to modify node {node}", "can only access node lease with the same name as the requesting node").
+				Says("The kubelet's certificate is for another node name than it now uses: the host name has changed since it joined.",
+					"Give the machine its old name back, or have it join afresh under the new one and delete the old Node."),
+		),
+		generic("kubelet-silent", text("NodeNotReady ... Node is not ready").UnlessLater("Normal Started").Means("The pod's node has stopped being Ready.")),
+		symptom("kubelet-unreachable",
+			text("dial tcp {address}:10250: ").Unless("127.0.0.1:10250").Means("The kubelet at {address} does not answer on port 10250."),
+			text("https://{address}:10250/ ... <deadline exceeded|timeout|no such host|proxy error|: EOF|Service Unavailable|Bad Gateway|connection reset>").
+				Unless("127.0.0.1:10250").
+				Means("The kubelet at {address} cannot be reached on port 10250."),
+			text("unable to upgrade connection: <Unauthorized|Not Found|pod does not exist>").
+				Means("The kubelet that the API server reached refuses it, or does not have the pod."),
+			text("error dialing backend", "no preferred addresses found").Means("The API server cannot reach the kubelet of the pod's node."),
+		),
+		cause("kubelet-csr-pending",
+			text("CSR is not approved", "no serving certificate available for the kubelet", ":10250 ... tls: internal error",
+				"<error dialing backend|fetching pod status>: ... remote error: tls: internal error", "kubelet-serving ... Pending").
+				Means("The serving certificate of {node|a kubelet} has not been approved."),
+			text("Error from server: remote error: tls: internal error").
+				Means("The kubelet has no certificate to offer, because its request has not been approved."),
+			text(":10250 ... x509: ").Near("scrape", "metrics").Says("The kubelet's serving certificate is self-signed, so metrics-server will not scrape it.",
+				"Give metrics-server the argument --kubelet-insecure-tls. Or have the kubelets ask for signed certificates (serverTLSBootstrap), and "+
+					"install an approver.\n"+
+					"[talos] That takes a patch:\n  machine: {kubelet: {extraArgs: {rotate-server-certificates: \"true\"}}}"),
+		),
+		symptom("pod-network-failed",
+			text("failed to destroy network for sandbox {sandbox}: {why...}", "failed to teardown pod ... network: {why...}").
+				Means("The CNI cannot take down a pod's network, so the pod cannot end: {why}."),
+			text("plugin type={plugin} ... failed (add): {why...}", "cni failed to set up pod ... network: {why...}").
+				Means("The CNI plugin {plugin|of the node} cannot give the pod a network: {why}."),
+		),
+	}
+}

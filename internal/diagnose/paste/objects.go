@@ -1,0 +1,136 @@
+package paste
+
+import (
+	"strings"
+
+	"bootui/internal/diagnose/phrase"
+)
+
+var removedAPI = phrase.Lazy(`^(?:extensions|apps|policy|batch|autoscaling|` +
+	`(?:networking|rbac\.authorization|apiextensions|admissionregistration|apiregistration|scheduling|` +
+	`certificates|discovery|flowcontrol\.apiserver|storage|node|coordination|events)\.k8s\.io)/v[12]beta`)
+
+// RemovedAPI reports whether an apiVersion is a beta of a built-in group whose betas Kubernetes has removed.
+func RemovedAPI(version string) bool { return removedAPI().MatchString(version) }
+
+// objectRules recognise objects that the API server will not take or will not let go.
+func objectRules() []Rule {
+	builtIn := func(h *phrase.Hit) bool { return !strings.Contains(h.Facts["version"], ".") }
+	return []Rule{
+		cause("api-removed",
+			text("could not find the requested resource (<get|post|patch> {sort}.extensions").
+				Means("Kubernetes no longer serves {sort} in the extensions group."),
+			text("contains removed kubernetes api(s)").Means("The installed release uses an API that Kubernetes no longer serves."),
+		),
+		cause("object-invalid",
+			text("no matches for kind {sort} in version {version}").Where(builtIn).
+				Says("Kubernetes has no kind {sort} in {version}: the kind or its apiVersion is misspelt.",
+					"Take both from this list. Capitals matter:\n  kubectl api-resources"),
+			text("quantities must match the regular expression", "unable to parse quantity's suffix").
+				Says("A size or amount is malformed.", "Write it as 500m, 128Mi or 2Gi. MB and GB are not units here."),
+			text("no objects <visited|passed to apply|passed to create>").
+				Says("There is no object to apply.", "Check that the files are not empty, and that the values turn something on."),
+			text("cannot use generate name with apply").
+				Says("An object with generateName cannot be applied.", "Give it a metadata.name, or use kubectl create."),
+			text("namespace <from|of> the provided object ... does not match the namespace").
+				Says("An object names another namespace than the command does.", "Drop one of the two."),
+			text("cannot unmarshal <number|bool> into Go struct field {field} of type string", "expected string, got &value.valueUnstructured",
+				"cannot convert int64 to string", "ReadString: expects").
+				Says("A number or boolean stands where Kubernetes wants a string.",
+					"Put the value in quotes. In a chart's template use quote, and on Helm's command line --set-string."),
+		),
+		symptom("object-invalid",
+			text("unknown field {field}").Unless("plugin.yaml", "Kustomization: ").Means("The object has a field {field} that its kind does not have."),
+			text("cannot be handled as a {sort}: {why...}", "error validating data: {why...}", "failed to create typed <patch|live> object ... : {why...}",
+				"cannot unmarshal ... into Go struct field {why...}").
+				Unless("failed to download openapi", "data: the server ").Means("The object does not fit its kind: {why}."),
+			text("duplicate entries for key {why...}", "doesn't match $setElementOrder").
+				Says("A list in the object has the same entry twice: {why|an environment variable or a port}.",
+					"Remove the duplicate, from the live object too if it has one."),
+			text("failed to create patch: {why...}", "unable to convert unstructured object {why...}", "illegal base64 data at input byte").
+				Unless("kubeconfig", "config file", "talos", "cluster unreachable", "context canceled").
+				Means("An object has a malformed field: {why|a Secret's data is not base64}."),
+			text("<apiVersion|kind> not set", "Object Kind is missing", "resource name may not be empty").
+				Means("A document lacks its apiVersion, kind or name."),
+		),
+		generic("object-invalid",
+			text("(<BadRequest|Invalid>): error when {why...}", "dry-run failed<, reason: | (><Invalid|BadRequest>{why...}",
+				"strict decoding error: {why...}", "unable to decode ... <.yaml|.yml|.json|STDIN>: {why...}",
+				"failed to decode Kubernetes <YAML|apiVersion, kind and name> from{why...}").Unless("failed to download openapi", "yaml: ", "talos").
+				Means("The object does not fit its kind: {why}."),
+			text("{field}: <Required value|Invalid value: |Unsupported value: |Duplicate value: >").With("spec.", "metadata.", "data[").
+				Means("The API server refuses the field {field}."),
+			text("does not contain declared merge key", "resourceVersion should not be set on objects to be created",
+				"does not match the expected API version", "invalid object to validate",
+				"no kind ... is registered for version", "invalid resource name ... may not contain").Means("A manifest is malformed."),
+		),
+		symptom("crd-missing",
+			text("doesn't have a resource type {sort}", "<Unable|Failed> to <list|watch> {sort} ... could not find the requested resource",
+				"Kubernetes API could not find {sort} for requested resource").
+				Unless("resource type <node|pod|svc|service|deployment|namespace>s").Means("The cluster has no kind {sort}."),
+			text("resource [{sort}] isn't valid for cluster").Where(func(h *phrase.Hit) bool { return strings.Contains(h.Facts["sort"], ".") }).
+				Means("The cluster has no kind {sort}."),
+			text("CRD may not be installed", "Required GatewayAPI resources are not found", "toolkit.fluxcd.io/ ... could not find the requested resource",
+				"it should be installed before calling Start",
+				"customresourcedefinitions.apiextensions.k8s.io ... not found", "API did not recognize GroupVersionKind", "CRDs are not yet installed",
+				"error when creating ... could not find the requested resource").
+				Means("A CustomResourceDefinition that the manifests need is not installed."),
+		),
+		vague("crd-missing",
+			text("the server could not find the requested resource").Unless("pods/log", "<pods|services> ", "version").
+				Says("The API server does not serve the kind, or the version of it, that was asked for.",
+					"- A CRD is not installed, or has another version. See what the cluster serves:\n"+
+						"  kubectl api-resources\n- The client is much older or newer than the server. Compare them:\n  kubectl version"),
+		),
+		symptom("stuck-finalizer",
+			text("deletionTimestamp: ... finalizers: - {finalizer}").Means("The object is being deleted, but the finalizer {finalizer} holds it."),
+			text("has finalizers remaining: {finalizer}").Means("The namespace cannot go until the finalizer {finalizer} is cleared."),
+			text("is ensuring all content is removed from this namespace", "which is currently being deleted").
+				Means("An earlier object of that name is still being deleted."),
+		),
+		vague("stuck-finalizer",
+			text("uninstallation completed with ... <deadline exceeded|timed out>").
+				Says("Objects of the release were still there when time ran out, as happens when a finalizer holds one. "+
+					"Helm has dropped its record regardless.",
+					"Look for objects with a deletionTimestamp, and bring back the controller that their finalizer names:\n"+
+						"  kubectl -n {namespace} get all,serviceaccounts,pvc -o yaml"),
+			text("NAME STATUS ... Terminating", "still exists. status: Terminating").
+				Means("An object is still being deleted. If that lasts, a finalizer holds it."),
+		),
+		cause("field-conflict", text("conflict occurred while applying object {object}").Means("Another tool owns a field of {object} that this change sets.")),
+		// This is routine in a controller's log.
+		vague("field-conflict",
+			text("the object has been modified; please apply your changes").
+				Says("The object was changed by something else at the same moment.", "Nothing, if it is rare: controllers try again by themselves."),
+		),
+		symptom("object-exists",
+			text("{sort} {object} already exists").
+				With("(AlreadyExists)", "<INSTALLATION|UPGRADE> FAILED", "warning: Hook", "failed to create", "Helm install failed", "error when creating",
+					"Error: <namespaces|secrets|configmaps|services|serviceaccounts> ", "Error: ... <.apps|.k8s.io> ").
+				Unless("release: already", "a resource that already", "with the name").Means("The name {object} is taken among the {sort}."),
+		),
+		symptom("object-missing",
+			text("(NotFound): {sort} {object} not found", "(NotFound): error when ... : {sort} {object} not found").
+				Means("The cluster has no {object} among the {sort} of that namespace."),
+			text("error: no matching resources found").Says("Nothing matches the selector yet, and kubectl wait does not wait for objects to appear.",
+				"Check the namespace and labels, or wait for it to be made first:\n  kubectl wait --for=create KIND/NAME"),
+			text("previous terminated container {container} in pod {pod} not found").
+				Says("The container {container} has not restarted, so it has no earlier log.", "Leave out --previous."),
+			text("container {container} is not valid for pod {pod}").
+				Says("The pod {pod} has no container {container}.", "See which it has:\n  kubectl describe pod {pod}"),
+		),
+		generic("object-missing",
+			text("✗ {sort} object {object} not found", "✗ {sort} {object} not found").Means("The cluster has no {object} among the {sort} of that namespace."),
+			text("<secrets|configmaps|serviceaccounts|services|deployments.apps|daemonsets.apps|statefulsets.apps|.k8s.io> {object} not found").
+				With("Error: ", "failed", "✗").Means("The cluster has no {object} in that namespace."),
+		),
+		cause("webhook-denied",
+			text("admission webhook {webhook} does not support dry run").
+				Says("The webhook {webhook} refuses dry runs.", "Use a newer release of its app, which declares sideEffects: None."),
+		),
+		generic("webhook-denied",
+			text("{object} is forbidden: {why...}").With("Error from server", "Error creating", "<INSTALLATION|UPGRADE> FAILED", "dry-run failed").
+				Means("An admission check of the API server refuses {object}: {why}."),
+		),
+	}
+}

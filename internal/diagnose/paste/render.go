@@ -1,0 +1,106 @@
+package paste
+
+// renderRules recognise charts and kustomizations that yield no manifests.
+func renderRules() []Rule {
+	return []Rule{
+		cause("chart-kube-version",
+			text("requires kubeVersion: {want...} which is incompatible with Kubernetes v1.20.0").
+				Says("The chart needs Kubernetes {want}. v1.20.0 is what Helm assumes when it renders without asking a cluster.",
+					"Pass the real version:\n  helm template --kube-version VERSION {chart.args}"),
+			text("requires kubeVersion: {want...} which is incompatible with Kubernetes {have}").
+				Means("The chart needs Kubernetes {want}, and this is {have}."),
+		),
+		cause("chart-values-invalid",
+			text("values don't meet the specifications of the schema(s) in the following chart(s): {what...}").
+				Means("The values break the chart's schema: {what}."),
+			text("PASSWORDS ERROR: {what...}").
+				Says("The chart will not make new passwords in an upgrade: {what}.",
+					"Give it the current ones, from the release's Secret, as its message shows."),
+			text("execution error <at|in> ({file}): {what...}", "error calling <fail|required>: {what...}").Says("The chart refuses these values: {what}.",
+				"Set what the message asks for. To see the chart's values:\n  helm show values {chart.args}"),
+			text("Additional property {key} is not allowed", "additional properties {key} not allowed").Near("helm", "chart", "values", "(root): ").
+				Means("The chart's schema does not allow the key {key}."),
+			text("type mismatch on {key}: ").Near("helm", "FAILED", "coalesce").Means("The values for the subchart {key} are not a map."),
+			text("failed parsing --set<-string|-json|-file|> data: {what...}", "failed parsing key {what...}").
+				Says("A --set argument cannot be parsed: {what}.", "Put the value in a values file, where commas and dots need no escaping."),
+			text("cannot unmarshal ... <chartutil.Values|map[string]interface {}>").With("values", "failed to parse").Unless("YAML parse error on").
+				Means("A values file is not a YAML map."),
+		),
+		cause("chart-template-failed",
+			text("<{value}>: nil pointer evaluating").Means("A template reads {value}, but what should hold it is not set."),
+			text("function {function} not defined").With("parse error", "template:").
+				Says("A template calls {function}, which this version of Helm does not have.",
+					"Upgrade Helm, or use an older chart. In your own template, check the spelling, and that a value begins with .Values."),
+			text("no template {template} associated with template").Says("A template includes {template}, which neither the chart nor its dependencies define.",
+				"Check its name against the chart's _helpers.tpl. For a chart in a folder, fetch its dependencies:\n  helm dependency build {chart}"),
+			text("error while running post render on files: {why...}").
+				Says("The post-renderer failed: {why}.", "Run it by itself on the output of helm template."),
+			text("YAML parse error on {file}: ", "[ERROR] {file}: unable to parse YAML").Says("The template {file} renders to broken YAML with these values.",
+				"Read what it renders. The line number is one of that output, and the usual faults are indentation and a missing toYaml or quote:\n"+
+					"  helm template {chart.args} --debug"),
+			text("template: {file} executing ... >: {what...}", "parse error <at|in> ({file}): {what...}", "templates/{file} executing ... >: {what...}").
+				Unless("error calling lookup").
+				Near("templates/", "FAILED", "helm", "chart", ".Values").Means("The template {file} fails: {what}."),
+			text("<wrong type for value; expected|can't evaluate field|range can't iterate over|nil pointer evaluating|incompatible types for comparison>").
+				Unless("error calling lookup").
+				Near("templates/", "FAILED", "helm", "chart", ".Values", "interface {}").Means("A template got a value of the wrong type, or none."),
+		),
+		cause("chart-dependency-missing",
+			text("but missing in charts/ directory: {names...}").Means("The chart's folder lacks these dependencies: {names}."),
+			text("Error: directory {folder} not found").Near("helm", "chart", "directory ../").
+				Means("The folder {folder}, which a dependency comes from, does not exist."),
+			text("is out of sync with the dependencies file").Means("Chart.lock no longer matches Chart.yaml."),
+			text("no repository definition for {repo}").
+				Says("Helm does not know the repository {repo}, which a dependency comes from.",
+					"Add it first:\n  helm repo add NAME {repo}\n  helm dependency build {chart}"),
+		),
+		cause("chart-invalid",
+			text("Chart.yaml file is missing", "cannot load <Chart|values>.yaml", "validation: chart.metadata",
+				"does not appear to be a <gzipped archive|valid chart file>", "but expected a gzipped archive",
+				"manifest does not contain <a layer with mediatype|minimum number of descriptors>", "could not load config with mediatype",
+				"library charts are not installable", "no files in chart archive",
+				"error unpacking subchart", "chart file ... is larger than the maximum file size", "apiVersion ... is not valid. The value must be",
+				"unable to detect chart", "no Chart.yaml exists in directory",
+				"cannot load irregular file", "has an invalid version/constraint format", "validation: <dependenc|more than one dependency>").
+				Means("This is not an installable Helm chart."),
+		),
+		cause("kustomize-failed",
+			text("security; file {file} is not in or below").
+				Says("The kustomization reads {file}, outside its own folder.",
+					"Move the file into the folder, or give its own folder a kustomization.yaml and list that folder."),
+			text("may not add resource with an already registered id: {id}").
+				Says("The kustomization includes {id} twice.", "List it once. To change an object of a base, use a patch rather than a second copy."),
+			text("no matches for Id {id}", "no resource matches strategic merge patch {id}", "failed to find unique target for patch {id}").
+				Means("A patch is aimed at {id}, which is not among the resources; its kind, name and namespace must all match."),
+			text("timeout running ... git fetch", "<git cmd =|failed to run> ... git fetch", "no 'git' program on path", "URL is a git repository").
+				Says("A remote base of the kustomization cannot be fetched. kustomize tries it as a file first, so the errors about files mean nothing.",
+					"Check the URL and its ref, and that git is installed. On a slow link add &timeout=120 to the URL."),
+			text("does not exist; cannot merge or replace", "behavior must be merge or replace").
+				Says("A generator's behavior does not fit: merge and replace need an object of that name and namespace in a base, and create needs none.",
+					"Give the generator the base's name and namespace, or change its behavior."),
+			text("external plugins disabled", "unable to find plugin root", "unable to load exec plugin").
+				Says("The kustomization uses a plugin, which is turned off or not installed.",
+					"Build it with kustomize itself:\n  kustomize build --enable-alpha-plugins --enable-exec {folder}"),
+			text("in replacement target", "nothing selected by", "is missing for replacement source", "multiple matches for <Id|selector>").
+				Means("A patch or replacement of the kustomization finds no single object or field to work on."),
+			text("cycle detected: candidate root", "Found multiple kustomization files", "namespace transformation produces ID conflict").
+				Means("The kustomization includes itself, or the same thing twice."),
+			text("must specify --enable-helm").Says("The kustomization uses helmCharts, which needs the helm program.",
+				"[bootui] Make the chart an app of its own, with `chart` and `repo`.\n"+
+					"[!bootui] Build it with --enable-helm. Flux cannot: use a HelmRelease there."),
+			text("unable to find one of kustomization.yaml, ... in directory {folder}").Means("The folder {folder} has no kustomization.yaml."),
+			text("<lstat|open|stat> {file}: no such file or directory").With("accumulat", "kustomize build failed", "evalsymlink", "loading KV pairs").
+				Means("The kustomization lists {file}, which does not exist."),
+			text("<add|replace|remove> operation does not apply: {what...}").Unless("talos", "admission").Means("A JSON patch does not apply: {what}."),
+			text("failed to decode Kubernetes YAML from {file}: missing Resource metadata").
+				Says("{file} is not a Kubernetes object. With no kustomization.yaml, Flux applies every YAML file below its path.",
+					"List the manifests in a kustomization.yaml, or name the file in .sourceignore."),
+			text("invalid Kustomization: {what...}", "kustomization.yaml is empty", "Go struct field Kustomization.{what...}",
+				"trouble configuring builtin {what...}", "unable to parse SM or JSON patch",
+				"MalformedYAMLError: {what...}", "missing <metadata.name|Resource metadata|kind in object>").
+				Means("The kustomization or one of its files is malformed: {what|it lacks a required field}."),
+		),
+		generic("kustomize-failed", text("accumulating <resources|components>", "must build at directory").
+			Means("kustomize cannot gather the kustomization's resources.")),
+	}
+}

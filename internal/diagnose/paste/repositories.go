@@ -1,0 +1,111 @@
+package paste
+
+import (
+	"strings"
+
+	"bootui/internal/diagnose/phrase"
+)
+
+// fetching is the sign of one of the phrases in the failed download of a chart or its index.
+func fetching(anyOf ...string) phrase.Sign {
+	// A reference may be only the echo of a command that went on to fail in the cluster.
+	return text(anyOf...).Unless("failed to download openapi", "trying next host", "PullImage", "pull image", "Pulled: ", "cluster unreachable", ":6443",
+		"webhook", "Error from server").With(
+		"index.yaml", "not a valid chart repository", "<failed to fetch|Get> ... .tgz", "failed to download ... at version", "download chart",
+		"login to OCI registry", "/v2/... /<manifests|tags|blobs>/",
+		"failed to perform FetchReference", "failed to authorize", "chart pull error", "failed to fetch Helm repository index", "/token?",
+		"helm registry login", "failed to <pull|get|determine> ... <chart|artifact>",
+		"Unable to get an update from the", "<locate|locating> chart", "fetch anonymous token", "login attempt to", "push access denied",
+		"could not get tags for", "oci://")
+}
+
+// repositoryRules recognise the answers of chart repositories and OCI registries.
+func repositoryRules() []Rule {
+	return []Rule{
+		cause("chart-repo-denied",
+			fetching("toomanyrequests", "429 Too Many").
+				Says("The registry limits the rate of downloads.", "Wait, or log in:\n  helm registry login {registry}"),
+			text("error getting credentials - err", "docker-credential-... executable file not found").
+				Says("Docker's credential helper, which Helm uses too, is missing or fails.", "Install it, or remove credsStore from ~/.docker/config.json."),
+			fetching("index.yaml : 40<1|3>").Says("The chart repository refuses access: it wants a login, or has been closed or moved.",
+				"Check the URL against the chart's current install instructions. If the repository is private, store its login:\n"+
+					"  helm repo add NAME URL --username USER --force-update"),
+			fetching("401 Unauthorized", "403 Forbidden", "status code 40<1|3>", "denied: ", "unauthorized: ", "authentication required",
+				"basic credential not found", "<pull|push> access denied", "failed to login to OCI registry").
+				Means("The chart's server refuses access: the login is missing or stale, or the path is wrong."),
+		),
+		cause("chart-not-found",
+			text("chart {chart} version {version} not found", "chart {chart} matching {version} not found", "no chart version found for {chart}",
+				"no {chart} chart with version matching {version} found").
+				Says("The repository has no version {version|like that} of {chart}.",
+					"Refresh the index, and choose a version that it lists. A pre-release needs --devel:\n"+
+						"  helm repo update\n  helm search repo {chart} --versions"),
+			text("chart {chart} not found in", "chart {chart} matching not found", "no chart <name|version> found").
+				Means("The repository has no chart {chart|of that name}."),
+			text("tag explicitly required").Says("This Helm needs the version of a chart in a registry.", "Give it with --version."),
+			text("improper constraint: {version}").Says("{version} is not a chart version.", "Use a number such as 1.2.3."),
+			text("Could not locate a version matching provided version string", "Unable to locate any tags", "no match found for semver").
+				Means("The registry has no tag that matches the version."),
+			text("can't get a valid version for <dependency|repositories|1 subchart(s):> {chart}",
+				"dependency {chart} at version ... does not satisfy the constraint").
+				Says("No version of the dependency {chart} fits what Chart.yaml asks for.",
+					"Correct its version in Chart.yaml, and run helm dependency update."),
+			text("chart reference and version mismatch", "URL must not contain a tag").
+				Says("The chart's reference has a tag of its own, beside the version.", "Take the tag off the reference, and give it as the version."),
+			text("no cached repo found").Says("Helm knows a repository whose index it has not fetched.", "Fetch the indexes:\n  helm repo update"),
+			text("invalid<_| >reference: <invalid |missing >").
+				Says("The chart's OCI reference is malformed.", "Write it in lower case as oci://REGISTRY/PATH/NAME, with the version apart."),
+			text("<Error:|FAILED:> repo {repo} not found", "non-absolute URLs should be in form of", "no repositories <found|to show|configured>",
+				"no repo named", "couldn't load repositories file").
+				Says("Helm does not know the chart's repository.",
+					"[bootui] Give the chart's bare name as `chart`, and its repository's URL as `repo`.\n"+
+						"[!bootui] Add it first. A chart in a folder needs ./ before its path:\n  helm repo add {repo|NAME} URL"),
+			text("path {path} not found").With("<INSTALLATION|UPGRADE> FAILED", "Error: path", "<locate|locating|download> chart").
+				Says("There is no chart at {path}.", "Check the path, which starts at the working directory."),
+			text("<Error|FAILED>: {chart}:{version}: not found").Where(func(h *phrase.Hit) bool { return strings.Contains(h.Facts["chart"], "/") }).
+				Means("The registry has no version {version} of {chart}."),
+			fetching(": not found", "<manifest|name>< |_>unknown", " 404").Unless("index.yaml", "not a valid chart repository").
+				Means("The server has no such chart, or no such version of it."),
+		),
+		cause("chart-repo-unreachable",
+			fetching("server gave HTTP response to HTTPS client").Says("The registry speaks plain HTTP.",
+				"[bootui] If that is intended, add to {app|the app}:\n"+
+					"  plainHTTP: true\n[!bootui] If that is intended, give Helm --plain-http, or Flux's source insecure: true."),
+			fetching("lookup {host} on ", "lookup {host}: ").Unless("proxyconnect").Means("The name of the chart's server, {host}, does not resolve."),
+			fetching("connection <refused|reset|timed out>", "actively refused", "i/o timeout", "no route to host", "network is unreachable",
+				"TLS handshake timeout", "Client.Timeout", ": <unexpected |>EOF", ": context deadline exceeded", "stream error: ").
+				Unless("proxyconnect", "<FAILED|Error>: context deadline exceeded").Means("The chart's server does not answer at {address|its address}."),
+			fetching("50<0 Internal|2 Bad|3 Service|4 Gateway>", "status code 50").
+				Says("The chart's server answers with an error of its own.", "Retry later. If it is a mirror or proxy, go past it."),
+		),
+		cause("chart-repo-invalid",
+			text("oci URL scheme cannot be used with", "URL must be in format oci://", "invalid OCI registry URL", "unsupported protocol scheme oci",
+				"looks like oci://... is not a valid chart repository").
+				Says("An OCI registry and an index-based repository have been mixed up.",
+					"A registry is not added with helm repo add: name the chart as oci://REGISTRY/PATH/NAME.\n"+
+						"[flux] A HelmRepository has type: oci if, and only if, its URL starts with oci://."),
+			text("repo {url} is no longer available").
+				Says("The repository {url} has been shut down.", "Find the chart's new home in its project's install instructions."),
+			text("not a valid chart repository", "index.yaml : 404", "could not find protocol handler for", "invalid chart URL format", "empty index.yaml",
+				"failed to load Helm repository from index", "error loading ... index.yaml", "has no downloadable URLs").
+				Unless("x509", "dial tcp", "proxyconnect", "tls: ").Means("There is no chart index at that URL."),
+		),
+		symptom("chart-download-failed",
+			fetching("400 Bad Request", "status code 40<0|5>").
+				Means("The registry refuses the request as malformed; check the chart's path, and try a newer Helm."),
+			text("failed to verify the signature", "no matching signatures").
+				Says("The artifact's signature does not verify.", "Check the identity or key under spec.verify, and that this version is signed."),
+			text("failed to fetch provenance", "failed to load keyring", "openpgp: signature made by unknown entity", "sha256 sum does not match").
+				Says("The chart's signature cannot be checked.", "Give Helm the publisher's key with --keyring, and check that this version is signed."),
+			text("failed to find layer with media type", "failed to extract layer contents from artifact").
+				Says("The artifact does not hold the layer that Flux looks for.", "Check the OCIRepository's URL and layerSelector."),
+		),
+		generic("chart-download-failed",
+			text("chart pull error: {why...}", "failed to fetch Helm repository index: {why...}",
+				"failed to <pull artifact from|determine artifact digest>{why...}").Means("The download failed: {why}."),
+			text("failed to download", "failed to update the following repositories", "could not download <chart|oci>").
+				Unless("dial tcp", "download <openapi|config|archive|artifact|manifests>").
+				Means("The chart's download failed, and the text does not say why."),
+		),
+	}
+}

@@ -1,0 +1,75 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+const failedPullFix = "Look for a failed pull:\n  {talosctl} dmesg"
+
+// kubeletPreparing is how talosctl shows a kubelet that waits for its image.
+func kubeletPreparing() []string {
+	return []string{"kubelet Preparing ? ", "ID kubelet STATE Preparing", "service kubelet not in expected state Running: current state [Preparing]"}
+}
+
+// serviceRules recognise what a Talos node waits for when nothing says why.
+func serviceRules() []Rule {
+	restarting := text("Error running Containerd({service}), going to restart", "Runner Containerd({service}) exited without error, going to restart")
+	return []Rule{
+		// A dead etcd or kubelet says more than the API errors that follow from it.
+		symptom("talos-service-failed",
+			restarting.With("Containerd(<etcd|kubelet>)").Near(":6443", ":7445").
+				Means("The service {service} keeps exiting, so the Kubernetes API does not answer."),
+		),
+		generic("talos-service-failed",
+			text("Error running Containerd({service}), going to restart forever: {why...}").Means("The service {service} keeps failing: {why}."),
+			restarting.Means("The service {service} keeps exiting."),
+			text("service[{service}](Failed): {why...}", "{service} Failed <?|Fail|OK> ... ago {why...}").Unless("context canceled").
+				Means("The service {service} has failed: {why}."),
+			text("ID {service} STATE Failed").Near("[Failed]: {why...}").Means("The service {service} has failed: {why}."),
+			text("{service} Running Fail ... ago {why...}", "ID {service} STATE Running HEALTH Fail").
+				Means("The service {service} runs, but is not healthy: {why|its events say why}."),
+			text(kubeletPreparing()...).Says("The kubelet has not started, which usually means that its image is still being pulled.", failedPullFix),
+			text("Error running Process([/{path} ... going to restart forever: {why...}").Means("The program /{path} keeps failing: {why}."),
+			text("log {service} was not registered").
+				Says("The service {service} has no log, because it has never started.", "See what it waits for:\n  {talosctl} service {service}"),
+			text("): service {service} to be up").Unless("to be up, ").Near("[talos]").
+				Says("The boot waits for the service {service}.", "See what it waits for:\n  {talosctl} service {service}"),
+			text("service is not healthy: {service}", "services reason:< |>{service} not <healthy|running>", "service {service} not in expected state",
+				"service[{service}](Running): Health check failed").
+				UnlessLater("Health check successful", "to be healthy: OK").Means("The service {service} is not healthy."),
+		),
+		generic("control-plane-crashing",
+			text("command failed err={why...}", "stderr F Error: {why...}").Near("kube-<apiserver|controller-manager|scheduler>").
+				Means("A control plane component exits: {why}."),
+			exited("kube-apiserver"), exited("kube-controller-manager"), exited("kube-scheduler"),
+		),
+		vague("control-plane-starting",
+			text("Authorization error (user=apiserver-kubelet-client").Means("The kubelet cannot yet check Talos's requests with the API server."),
+			text("missing static pods on node", "some pods are not ready for kube-", "expected number of pods for kube-", "staticPods reason:").
+				Means("The control plane's pods are not all running."),
+			text("nodes are not running: {nodes...}").
+				Says("These nodes have not finished booting: {nodes}.", "See which service each waits for:\n  {talosctl} services"),
+			text("controller failed ... k8s.<NodeApply|ManifestApply|Endpoint|NodeStatus>Controller ... "+
+				"<timeout|not found|EOF|Unauthorized|deadline exceeded|unable to handle>",
+				"kubernetes endpoint watch error", "[talos] node watch error", "nodeReady reason:... status is not available yet").
+				Means("Talos cannot use the Kubernetes API yet."),
+		),
+		generic("rollout-stalled",
+			text("waiting for coredns to report ready: <no|some|expected>").
+				Says("The health check waits for CoreDNS, which cannot be ready until the CNI and kube-proxy, or its replacement, work.",
+					"Find the pod that fails, often the CNI's. For a cluster in Docker, the host needs the kernel module br_netfilter:\n"+
+						"  kubectl -n kube-system get pods -o wide"),
+			text("waiting for kube-proxy to report ready: <no|some|expected>").
+				Says("The health check waits for kube-proxy, which is not ready or has been removed.",
+					"If a CNI replaces it, delete its DaemonSet and set cluster.proxy.disabled. Otherwise see its pods:\n"+
+						"  kubectl -n kube-system get pods -l k8s-app=kube-proxy"),
+		),
+		vague("talos-controller-failed",
+			text("controller failed ... controller: {controller} error: {why...}").Unless("context canceled").Means("Talos's {controller} fails: {why}."),
+		),
+	}
+}
+
+// exited is the sign of a list of containers in which a component has only dead ones.
+func exited(component string) phrase.Sign {
+	row := "/" + component + ":{tag} {pid} CONTAINER_"
+	return text(row + "EXITED").UnlessNear(row + "RUNNING").Means(component + " has exited, and none is running.")
+}

@@ -1,0 +1,133 @@
+package paste
+
+import "bootui/internal/diagnose/phrase"
+
+// otherCall is how a gRPC error shows that its server is not a node's Talos API.
+func otherCall() []string {
+	return []string{"failed to <pull|do request>", "webhook", "hello failed", "SideroLink", "EventsSinkController", ":2379", "argocd", "FATA[", "dial unix",
+		"<Mount|Attach>Volume", "provision volume", "pod sandbox"}
+}
+
+// onTalosCall is the sign of one of the phrases in a call that did not reach a node's service.
+func onTalosCall(anyOf ...string) phrase.Sign {
+	return text(anyOf...).With("authentication handshake failed", "error reading server preface", "code = Unavailable", ":50000").Unless(otherCall()...)
+}
+
+// toNode is the sign of one of the phrases in a call to the Talos API, whatever its port.
+func toNode(anyOf ...string) phrase.Sign {
+	return text(anyOf...).With(":50000", "<applying new configuration|executing bootstrap|getting version|bootstrap error>: ",
+		"talos<ctl|_>... code = Unavailable")
+}
+
+// talosAPIRules recognise calls that do not reach a node, or that it refuses.
+func talosAPIRules() []Rule {
+	const certified, uncertified = "service[apid](<Preparing|Running>)", "{node|The worker} has not been given its API certificate by a control plane node."
+	return []Rule{
+		cause("talos-wrong-secrets",
+			text("failed to sign API server CSR ... <unknown authority|Unauthenticated|invalid token>").
+				Says("The worker and the control plane node that it asked come from different secrets, or that node has no config yet.",
+					"Make every node's config from one secrets file, and apply the worker's again."),
+			text("Ed25519 verification failure", "candidate authority certificate talos").
+				Means("{node|The node} was configured from other secrets than this talosconfig."),
+		),
+		cause("talos-client-refused",
+			onTalosCall("remote error: tls: <unknown certificate authority|bad certificate|unsupported certificate>").
+				Means("{node|The node} does not accept the client certificate in this talosconfig."),
+		),
+		cause("talos-already-configured",
+			onTalosCall("tls: certificate required").Means("{node|The node} already has a config, and the call came without a client certificate."),
+		),
+		cause("talos-in-maintenance",
+			text("not implemented in maintenance mode",
+				"method <Bootstrap|Kubeconfig|ServiceList|Hostname|Reboot|Dmesg|Logs|Events|Shutdown|Version|Reset|Upgrade|List|Read|Containers> not "+
+					"implemented",
+				"method <Etcd|Service|ImageList|ImagePull|Memory|Mounts|Processes|SystemStat|Netstat|DiskUsage|Rollback|GenerateClient>... not implemented",
+				"unknown service <cluster.ClusterService|time.TimeService|inspect.InspectService>", "valid for maintenance-service.talos.dev",
+				"Talos is not installed", "desc = machine is not installed",
+				"resource MachineConfigs.config.talos.dev(...) doesn't exist",
+				"<can't be generated in the|not supported in|not supported in the> maintenance mode").Unless("--mode=").
+				Means("{node|The node} is in maintenance mode: it has no config yet."),
+			onTalosCall("signed by unknown authority", "certificate is not <trusted|standards compliant>").Unless("[talos]", "controller-runtime").
+				Says("{node|The node} serves a certificate that this talosconfig does not know: it is in maintenance mode, or belongs to other secrets.",
+					"Ask it without a certificate:\n  talosctl get machinestatus --insecure --nodes {machine|NODE}\n"+
+						"- It answers. It is in maintenance mode, and needs --insecure until it has a config. "+
+						"If it had one, check the install disk and the boot order.\n"+
+						"- It says \"certificate required\". It is configured, and this talosconfig is another cluster's. "+
+						"Give --talosconfig the one that was made with its config."),
+		),
+		cause("talos-san-mismatch",
+			onTalosCall("certificate is valid for {names...}, not {wanted}").Unless("maintenance-service").
+				Means("The Talos API was dialled as {wanted}, but its certificate names only {names}."),
+			onTalosCall("validate certificate for {wanted} because", "wanted to match {wanted}").
+				Says("The Talos API was dialled as {wanted}, which its certificate does not name.",
+					"If that is the node's own address, it lies inside the pod or service subnet: move those away from the LAN. "+
+						"Otherwise add it, in a patch:\n"+
+						"  machine: {certSANs: [{wanted|NAME}]}"),
+		),
+		cause("talos-not-authorized",
+			text("PermissionDenied desc = not authorized").
+				Means("The node refuses the call: the client lacks the os:admin role, or the node is in maintenance mode."),
+			text("Unauthenticated desc = <invalid signature|public key expired|missing valid signature>").
+				Says("Omni does not accept the key that signed the call.", "Sign in again, and fetch a new talosconfig:\n  omnictl talosconfig"),
+		),
+		cause("talos-wrong-target",
+			text("<only be performed on a|only available on> control plane node", "can't be generated on worker nodes").
+				Means("This call is for control plane nodes, and {node|the node} has a worker's config."),
+			text("no request forwarding").Means("The endpoint is a worker, and workers do not forward calls to other nodes."),
+			text("is not supported with multiple nodes", "one-2-many proxying is not supported", "requires exactly one node").
+				Means("This call takes exactly one node."),
+			text("service {service} is not registered on any nodes").
+				Says("The node has no service {service}. Workers have no etcd or trustd, and an extension's service begins with ext-.",
+					"See which it has:\n  {talosctl} services"),
+			text("code = Internal desc = invalid target").
+				Says("A node's address is empty, or has a port, which only an endpoint may have.", "Give --nodes a bare address or name."),
+			text("unexpected HTTP status code received from server", "received unexpected content-type").Near("talosctl", ":6443", "talos_").
+				Unless("hello failed").
+				Says("What answered is a web server, such as the Kubernetes API or a proxy, and not the Talos API.",
+					"Give --endpoints a control plane node's bare address. The Talos API is on port 50000, and a proxy must pass TCP through."),
+		),
+		cause("talosconfig-incomplete",
+			text("failed to determine endpoints").Means("The talosconfig in use has no endpoints."),
+			text("nodes are not set for the command").Means("No node was named, on the command line or in the talosconfig."),
+			text("could not load client key pair", "failed to append CA certificate to RootCAs pool", "error decoding <CA|certificate|key>: illegal base64").
+				Says("The certificates in the talosconfig are damaged.",
+					"Make a new one from the cluster's secrets, as `bootui up` does by itself:\n"+
+						"  talosctl gen config NAME https://ENDPOINT:6443 --with-secrets secrets.yaml --output-types talosconfig"),
+			text("failed to open config file {path}: {why...}").Near("talos").
+				Says("talosctl cannot use its config file {path}: {why}.",
+					"Point it at the cluster's talosconfig, in a folder that you own:\n  export TALOSCONFIG=$PWD/talosconfig"),
+			text("talos config file is empty", "failed to resolve <configuration|config> context", "context {context} not found in config",
+				"error reading config: no context is set", "context {context} is not defined").
+				Means("talosctl found no usable talosconfig or context."),
+		),
+		symptom("talosctl-version-skew",
+			text("talosctl {old} is deprecated, please use {instead...}").
+				Says("This talosctl no longer has the command {old}: use {instead}.",
+					"Use the command that it names. The guide that you follow is for an older Talos."),
+			text("Unimplemented desc = unknown <method|service> ... <machine|resource|storage|inspect|cosi>.",
+				"NotFound desc = resource {type} is not registered", "PermissionDenied desc = resource type {type} is not supported").
+				Means("The node does not know {type|this call}."),
+		),
+		cause("talos-worker-waiting",
+			text("dial tcp {host}:50001: ").UnlessLater(certified).
+				Means("{node|The worker} cannot reach trustd at {host}:50001, so it has no API certificate."),
+			text("failed to sign API server CSR").UnlessLater(certified).Means(uncertified),
+			text("waiting for api certificates").UnlessLater(certified).UnlessNear("service[<etcd|trustd>]").Means(uncertified),
+		),
+		symptom("talos-port-closed",
+			toNode(refused()...).Means("{host|The machine} is up, but the Talos API is not listening: "+
+				"it is booting or installing, or is a worker that waits for a control plane node."),
+		),
+		symptom("node-unreachable", toNode(silent()...).Means("Nothing answers at {address|the node's address}.")),
+		generic("node-unreachable",
+			text("authentication handshake failed: <context deadline exceeded|EOF|read tcp>", "error reading server preface: <EOF|read tcp>",
+				"Unavailable desc = <error reading from server|keepalive ping failed|closing transport|connection closed|transport is closing>").
+				Unless(otherCall()...).Unless("discovery").
+				Says("The machine took the connection and then went silent, in the handshake or after it.",
+					"- It was rebooting. Retry.\n"+
+						"- Something on the way drops large packets, as a VPN or tunnel with a small MTU does. "+
+						"Then small calls fail in the same way every time."),
+			text("while waiting for connections to become ready").Unless(otherCall()...).Means("No connection to the Talos API was made in time."),
+		),
+	}
+}

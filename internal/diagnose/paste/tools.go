@@ -1,0 +1,101 @@
+package paste
+
+// toolRules recognise the trouble of any command line: its arguments, its files and its deadline.
+func toolRules() []Rule {
+	return []Rule{
+		generic("yaml-invalid",
+			text("mapping key {key} already defined at line {line}", "line {line}: key {key} already set in map").
+				Says("The YAML sets {key} twice in one map (see line {line}).",
+					"Merge the two entries for {key}. If they belong to two documents, put a line of --- between those."),
+			text("yaml: <unmarshal errors: |>line {line}: {what...}").Says("The YAML is broken at line {line}: {what}.",
+				"Look at line {line} and the one before it. Indent with spaces only, and quote values that hold special characters."),
+			text("cannot unmarshal {what} into Go value of type unstructured.detector").
+				Says("The file holds {what} data where a Kubernetes object should be.", "Check that it is a manifest, and not values, a patch or a web page."),
+			text("error converting YAML to JSON: {what...}", "yaml: {what...} <are not allowed|referenced>").Means("The YAML is broken: {what}."),
+		),
+		symptom("program-missing",
+			text("exec: {program}: executable file not found", "fork/exec {program}: no such file", "sh: {program}: command not found",
+				"command not found: {program}",
+				"{program} is not recognized as", "{program} not found in PATH, please install").Unless("OCI runtime", "container process").
+				Means("The program {program} was not found."),
+			text("{program}: cannot execute binary file", "zsh: exec format error: {program}", "bad CPU type in executable: {program}").
+				Says("{program} is built for another system or processor.", "Download the build that fits:\n  uname -sm"),
+		),
+		symptom("command-misused",
+			text("lookup {address}/<8|16|20|22|23|24|32>: no such host", "lookup <https|http>: no such host", "lookup tcp///").With("rpc error").
+				Says("An address was given with a scheme or a prefix length, and was taken for a name.",
+					"Give --nodes and --endpoints a bare address, such as 192.0.2.11."),
+			text("forceConflicts enabled when serverSideApply disabled").
+				Says("--force-conflicts needs server-side apply, which a release made by Helm 3 does not use.", "Add --server-side=true."),
+			text("cannot use <server-side apply|force conflicts> and force replace together").
+				Says("Helm 4 cannot replace objects while it applies them on the server.", "Drop --force, or add --server-side=false."),
+			text("could not find <a ready |>tiller", "cannot connect to Tiller", "incompatible versions client[").
+				Says("This is Helm 2, which needs a Tiller of its own version in the cluster.", "Install Helm 3 or 4, which need none."),
+			text("exec [POD] [COMMAND] is not supported").Says("kubectl exec needs -- before the command.", "Write it as:\n  kubectl exec POD -- COMMAND"),
+			text("(BadRequest): invalid character ... looking for").
+				Says("The JSON on the command line reached the server damaged, usually by the shell's quoting.", "Put it in a file, and use --patch-file."),
+			text("no matches found: ... [").With("zsh").Says("zsh took the brackets in an argument for a file pattern.", "Put the argument in single quotes."),
+			text("unable to parse requirement: ").
+				Says("The label selector is malformed.", "Write it as KEY=VALUE, with a label's value rather than an object's name."),
+			text("unknown command {plugin} for helm").
+				Says("Helm has no command {plugin}: it is misspelt, belongs to another major version, or is a plugin that is not installed.",
+					"See which plugins there are:\n  helm plugin list"),
+			text("repository name ({repo}) already exists").
+				Says("Helm already knows another repository as {repo}.", "To replace it:\n  helm repo add {repo} URL --force-update"),
+			text("already exists, use --force", "talosconfig file already exists").
+				Says("The tool will not replace a file that exists.",
+					"Keep the old file if a cluster was made from it: new secrets will not open that cluster. Otherwise add --force."),
+		),
+		generic("command-misused",
+			text("unknown <shorthand |>flag: {flag}", "flag provided but not defined: {flag}").Means("The tool has no flag {flag}."),
+			text("unknown command {command} for {tool}").Means("{tool} has no command {command}."),
+			text("unknown command for talosctl").Means("talosctl was given an empty argument, as from a variable that is not set."),
+			text("too many colons in address", "missing port in address").
+				Means("An address is malformed: give a bare address or name, with no scheme or prefix length."),
+			text("invalid argument {value} for ... flag: ").Means("The tool cannot take {value} as that flag's value."),
+			text("required flag(s) {flag} not set", "accepts {n} arg(s), received", "must either provide a name or specify --generate-name",
+				"expected at most two arguments",
+				"requires <at least |>{n} arg", "accepts no arguments", "cannot use --wait and --insecure together", "no filename supplied for configuration",
+				"either --patch or --patch-file should be defined",
+				"can't use multiple output types with stdout", "must specify one of -f and -k", "resource(s) were provided, but no name was specified",
+				"no need to specify a resource type as a separate argument",
+				"must specify the type of resource", "a container name must be specified", "flag needs an argument", "error: Unexpected args",
+				"exactly one NAME is required",
+				"cannot be retrieved by name across all namespaces", "flags cannot be placed before plugin name", "recognized file extensions are",
+				"This command needs {n} argument").
+				Means("The command lacks an argument, or has one that does not fit."),
+		),
+		generic("file-unusable",
+			text("the path {path} does not exist",
+				"<open|stat|mkdir|write|read> {path}: <no such file or directory|permission denied|is a directory|read-only file system|no space left on "+
+					"device|The system cannot find the>").
+				Unless("rpc error", "[talos]", "controller-runtime").Means("The file {path} cannot be used."),
+		),
+		symptom("download-failed",
+			text("download {url}: the server answered {status}", "unable to read URL {url} server reported {status}",
+				"failed to download {file} from {url} status: {status}",
+				"failed to download config, <received|status code> {status}").Means("{url|The server} answers {status}."),
+		),
+		vague("timeout",
+			text("timed out after {limit} while waiting for {what...}: ", "timed out after {limit} while waiting for {what...}").
+				Means("Gave up after {limit} waiting for {what}. The text does not say why."),
+			text("context deadline exceeded", "timed out waiting for the condition", "code = DeadlineExceeded", "would exceed context deadline").
+				Means("A wait ran out of time. The text does not say why."),
+		),
+		cause("sops-no-key",
+			text("failed to get the data key", "error getting data key", "no identity matched any of the recipients", "failed to load age identities",
+				"could not decrypt data key", "Recovery failed because no master key").
+				Means("None of the keys at hand decrypts this SOPS file."),
+		),
+		cause("sops-file-damaged",
+			text("MAC mismatch. File has", "failed to verify sops data integrity", "does not match sops' data format",
+				"Error walking tree: Could not decrypt value").Means("The SOPS file no longer matches its signature."),
+			text("sops metadata not found").
+				Says("The file is not SOPS-encrypted, or has lost its sops section.", "If it is plain text, encrypt it:\n  sops encrypt --in-place FILE"),
+		),
+		cause("sops-no-rule",
+			text("no matching creation rules found", "has no creation rules", "config file not found and no keys provided").
+				Means("No creation rule in .sops.yaml covers this file."),
+		),
+	}
+}

@@ -1,0 +1,74 @@
+package paste
+
+// upgradeRules recognise failed upgrades and rollbacks of Talos, Kubernetes and etcd.
+func upgradeRules() []Rule {
+	return []Rule{
+		cause("boot-partition-full",
+			text("<write|copy|copying|open> ... /boot/... no space left on device", "bootloader ... no space left on device").Unless("efivars").
+				Means("The boot partition has no room for the new Talos beside the running one."),
+		),
+		cause("talos-version-skew",
+			text("version of Kubernetes {kubernetes} is too {how} to be used with Talos {talos}").
+				Says("Kubernetes {kubernetes} is too {how} for Talos {talos}.",
+					"Choose a pair from the Talos support matrix. In a running cluster, first upgrade the one that is behind, one minor version at a time, as "+
+						"`bootui upgrade` does."),
+			text("host version {from} is <too old to upgrade|too new to downgrade|denied for upgrade> to Talos {to}").
+				Says("Talos {from} cannot go straight to {to}.", "Move one minor version at a time, through the latest patch release of each."),
+			text("unsupported upgrade path {path}").Says("talosctl does not know the Kubernetes upgrade {path}.",
+				"- The step skips a minor version, or goes back. Move up one at a time.\n"+
+					"- It is one step, and talosctl is too old to know it. Use one as new as the nodes:\n  talosctl version --client"),
+			text("invalid downgrade; server version is lower", "cluster cannot be downgraded").Says("etcd is older than the version that wrote its data.",
+				"Go back to the newer etcd. A downgrade must be enabled in the running cluster first.\n"+
+					"[talos] Upgrade Talos again, or set cluster.etcd.image to that version."),
+			text("compatibility with version {talos} is not supported", "upgrades to version {talos} are not supported").
+				Says("The tool is older than Talos {talos}.", "Use a talosctl of the same minor version as the nodes."),
+			text("Specified version to upgrade to {to} is <too high|at least one minor release higher than the kubeadm|higher than the kubeadm>",
+				"this version of kubeadm only supports deploying clusters with the control plane version").
+				Says("This kubeadm cannot take the cluster to {to|that version}.",
+					"Move one minor version at a time, each with the kubeadm of the version that you move to."),
+			text("There are kubelets in this cluster that are too old", "the kubelet version is higher than the control plane version").
+				Says("The kubelets' version is too far from the control plane's.",
+					"Upgrade the control plane first and the kubelets after it, one minor version at a time:\n  kubectl get nodes"),
+		),
+		cause("component-flag-invalid",
+			text("COMPONENT REMOVED <FLAG|FEATURE GATE|ADMISSION PLUGIN>").Means("The config sets something that the new Kubernetes version has removed."),
+			text("flag provided but not defined: {flag}").Near("etcd [flags]", "logs etcd").Means("etcd does not know the flag {flag}."),
+		),
+		cause("api-removed",
+			text("REMOVED APIVERSION").Says("The cluster has objects of an API that the new Kubernetes version removes.",
+				"Move the charts and manifests that it lists to the newer API, and then upgrade."),
+		),
+		cause("etcd-last-member",
+			text("etcd member count({n}) is insufficient to maintain quorum").Says("etcd has {n} members, and loses its quorum while one of them upgrades.",
+				"Add a third control plane node. Or accept that the API is down during the reboot: "+
+					"take a snapshot with `bootui backup`, and give talosctl upgrade --force."),
+			text("refusing to upgrade ... single node", "<only 1 etcd member found|assuming this is not an HA setup>").
+				Says("This old Talos wipes etcd's data in an upgrade, and the node is the only member.",
+					"Take a snapshot, and give talosctl upgrade --preserve."),
+		),
+		cause("bootloader-failed",
+			text("previous UKI not found", "cannot rollback to ... label does not exist").
+				Says("The node has no earlier Talos to roll back to.", "Upgrade to the image of the version that you want instead."),
+		),
+		generic("installer-error",
+			text("in upgrade sequence: {why...}", "upgrade sequence: failed", "task upgrade failed: exit code").
+				Means("The upgrade failed, and the node keeps its old version: {why|the lines before this one say why}."),
+		),
+		generic("talos-sequence-failed",
+			text("<error|failed to> <unmounting|unmount> ... device or resource busy", "<system disk|EPHEMERAL> ... <is still in use|in use by>").
+				Near("upgrade", "[talos]").
+				Says("Something on the node keeps a file system busy, so Talos cannot unmount it. Volumes of network storage often do.",
+					"Drain the node first, so that its volumes are released while their storage still runs. "+
+						"Or upgrade with --stage, which installs before anything is mounted."),
+		),
+		vague("control-plane-starting",
+			text("config version mismatch: got").Says("A control plane pod has not restarted with its new settings. For a minute or two that is normal.",
+				"If it lasts, the node's kubelet is not running or the new pod cannot start. Running the upgrade again carries on from here:\n"+
+					"  {talosctl.cp} service kubelet\n  {talosctl.cp} containers --kubernetes"),
+		),
+		vague("image-pull-failed",
+			text("waiting for actor ID").Says("The node has not answered the request. An upgrade stays here while the node tries to pull its installer.",
+				failedPullFix),
+		),
+	}
+}
