@@ -30,7 +30,7 @@ talos:
   kubernetesVersion: v1.35.2
   endpoint: https://TRAP
   factory: http://TRAP
-  extensions: [siderolabs/iscsi-tools]
+  installer: TRAP/installer:v1.12.6
   nodes: [{name: cp-1, role: controlplane, address: "TRAP", disk: /dev/sda}]
 `+more, "TRAP", trap.Addr().String()))
 	return p, func() {
@@ -111,6 +111,7 @@ func TestPlanOfflineDownloadsNothing(t *testing.T) {
   - {name: url, manifests: ["http://TRAP/all.yaml"]}
   - {name: base, kustomize: "http://TRAP/base"}
 `)
+	p.Replace(t, "bootui.yaml", "installer:", "extensions: [iscsi-tools] #") // about which an online plan asks the factory
 	rig.Contains(t, p.Run(t, "plan", "--offline").Exits(t, 1).Stdout, "chart-not-cached", "all.yaml is not checked", "2 problems, 2 warnings")
 	untouched()
 }
