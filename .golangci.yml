@@ -38,23 +38,98 @@ linters:
             - {pkg: k8s.io/client-go, desc: only the adapters in cluster import client-go}
             - {pkg: helm.sh, desc: only cluster/helm imports the Helm SDK}
             - {pkg: github.com/fluxcd, desc: only the adapters in cluster import Flux}
-        views-and-stages:
-          files: ["**/internal/ui/**", "**/internal/report/**", "**/internal/stages/**", "!$test"]
-          deny:
-            - {pkg: bootui/internal/cli, desc: imports point away from cli}
+        plumbing:
+          files: ["**/internal/download/**", "**/internal/parallel/**", "**/internal/process/**", "**/internal/safetext/**", "**/internal/workspace/**", "**/internal/startup/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+        config:
+          files: ["**/internal/config/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+            - bootui/internal/config
+        cluster:
+          files: ["**/internal/cluster/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+            - bootui/internal/cluster
+        diagnose:
+          files: ["**/internal/diagnose/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/safetext
+            - bootui/internal/config$
+            - bootui/internal/cluster$
+            - bootui/internal/diagnose
         stages:
-          files: ["**/internal/stages/**", "!$test"]
+          files: ["**/internal/stages/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+            - bootui/internal/config
+            - bootui/internal/cluster
+            - bootui/internal/diagnose
+            - bootui/internal/engine
+            - bootui/internal/stages
+        converters:
+          files: ["**/internal/importer/**", "**/internal/adopt/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+            - bootui/internal/config
+            - bootui/internal/cluster
+            - bootui/internal/importer
+            - bootui/internal/adopt
+        views:
+          files: ["**/internal/ui/**", "**/internal/report/**", "!**/internal/lab/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
+          allow:
+            - bootui/internal/download
+            - bootui/internal/parallel
+            - bootui/internal/process
+            - bootui/internal/safetext
+            - bootui/internal/workspace
+            - bootui/internal/config
+            - bootui/internal/cluster
+            - bootui/internal/engine
+            - bootui/internal/ui
+            - bootui/internal/report
+        kubernetes-stages:
+          files: ["**/internal/stages/apps/**", "**/internal/stages/gates/**", "!$test"]
           deny:
-            - {pkg: bootui/internal/ui, desc: stages know no view}
-            - {pkg: bootui/internal/report, desc: stages know no view}
-        foundations:
-          files: ["**/internal/cluster/**", "**/internal/config/**", "**/internal/diagnose/**", "!$test"]
-          deny:
-            - {pkg: bootui/internal/cli, desc: imports point one way}
-            - {pkg: bootui/internal/ui, desc: imports point one way}
-            - {pkg: bootui/internal/report, desc: imports point one way}
-            - {pkg: bootui/internal/stages, desc: imports point one way}
-            - {pkg: bootui/internal/engine, desc: imports point one way}
+            - {pkg: bootui/internal/cluster/talos, desc: apps and gates work on any Kubernetes cluster}
+            - {pkg: bootui/internal/stages/fleet, desc: apps and gates work on any Kubernetes cluster}
+            - {pkg: bootui/internal/stages/machines, desc: apps and gates work on any Kubernetes cluster}
+            - {pkg: bootui/internal/stages/etcd, desc: apps and gates work on any Kubernetes cluster}
   exclusions:
     presets: [std-error-handling]
     rules:

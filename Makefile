@@ -48,8 +48,9 @@ test: build programs ## run the unit and end-to-end tests
 interop: build programs peers $(TOOLS)/flux/.done ## check against talosctl, helm, kubectl, sops and Flux
 	$(TEST) -count=1 ./test/interop
 
-chaos: build programs ## kill bootui 100 times; KILLS and SEED change that
-	$(TEST) -timeout 0 -count=1 -v -run '^TestChaos$$' ./test/e2e -kills $(or $(KILLS),100) -seed $(or $(SEED),1)
+chaos: build programs ## kill bootui 100 times, and take 300 random steps; KILLS, STEPS and SEED change that
+	$(TEST) -timeout 0 -count=1 -v -run '^(TestChaos|TestRandomSequences)$$' ./test/e2e \
+		-kills $(or $(KILLS),100) -steps $(or $(STEPS),300) -seed $(or $(SEED),1)
 
 bench: build programs peers ## compare with helmfile, helm and talosctl; BENCH=regexp picks some
 	$(TEST) -timeout 0 -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench ./test/e2e

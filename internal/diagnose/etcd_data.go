@@ -74,7 +74,7 @@ func etcdDataPages() []Page {
 		})}},
 	}, {
 		Code: "etcd-data-lost", Title: "The cluster has run before, and its etcd is gone",
-		About: "Every control plane node is empty, but the journal, a kubelet, the endpoint or discovery shows that the cluster has existed. " +
+		About: "Every control plane node is empty, but its mark, the journal, a kubelet or the endpoint shows that the cluster has existed. " +
 			"A bootstrap would make an empty cluster in its place, or a second one beside it.",
 		Fix: "If a control plane node is missing from the config, add it.\n" +
 			"To bring the cluster back from a snapshot, run `bootui restore FILE`. bootui keeps its own in .bootui/snapshots.\n" +

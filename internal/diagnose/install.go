@@ -114,7 +114,7 @@ func refusedChange(e *cluster.FixedSettingError) *Problem {
 		p.Fix = undo + "Or first make the change on each node:\n  " + talosctl(e.Node.Address) + " patch machineconfig -p " +
 			safetext.ShellWord(fmt.Sprintf(`{"cluster":{"controlPlane":{"endpoint":%q}}}`, e.Wanted))
 	case cluster.SettingRole:
-		p.Fix = undo + fmt.Sprintf("Or wipe the node with `bootui remove %s`, and add it in its new role with `bootui up`.", safetext.ShellWord(e.Node.Name))
+		p.Fix = undo + fmt.Sprintf("Or wipe the node with `bootui reset %s`, and add it in its new role with `bootui up`.", safetext.ShellWord(e.Node.Name))
 	}
 	return p
 }

@@ -280,3 +280,52 @@ func TestRandomGraphs(t *testing.T) {
 		})
 	}
 }
+
+func TestReleaseFreesAllButStrictDependents(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		node := make(gate)
+		releasing := func(ctx context.Context, r engine.Reporter) (engine.Outcome, error) {
+			r.Release()
+			return node.run(ctx, r)
+		}
+		health := stage("health", succeed, "app", "node")
+		health.Strict = true
+		r := start(t, engine.Options{}, stage("node", releasing), stage("app", succeed, "node"), health)
+		r.expect(engine.Running, engine.Done, engine.Pending)
+		node <- errBroken
+		r.expect(engine.Failed, engine.Done, engine.Blocked)
+		r.expectResult(engine.ResultFailed)
+	})
+}
+
+func TestUpdateRunsAgainWhatItsInputsAffect(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		node, app := make(gate), make(gate)
+		graph := func(inputs string) []engine.Stage {
+			first := stage("node", node.run)
+			first.Inputs = inputs
+			return []engine.Stage{first, stage("api", succeed, "node"), stage("app", app.run, "api")}
+		}
+		r := start(t, engine.Options{Attended: true}, graph("old")...)
+		node <- nil
+		app <- errBroken
+		must(t, r.Update(graph("old")))
+		r.expect(engine.Done, engine.Done, engine.Failed)
+
+		// The retried stage waits for it, also through one that stays done.
+		must(t, r.Update(graph("new")))
+		must(t, r.Retry("app"))
+		r.expect(engine.Running, engine.Done, engine.Pending)
+
+		// An edit during the attempt is not lost either.
+		must(t, r.Update(graph("newer")))
+		node <- nil
+		r.expect(engine.Running, engine.Done, engine.Pending)
+		node <- nil
+		app <- nil
+		r.expectResult(engine.ResultOK)
+		if attempts := []int{r.view(0).Attempt, r.view(1).Attempt}; attempts[0] != 3 || attempts[1] != 1 {
+			t.Errorf("the attempts are %v", attempts)
+		}
+	})
+}

@@ -23,7 +23,7 @@ import (
 
 var (
 	chaosKills = flag.Int("kills", 10, "how many times TestChaos kills bootui")
-	chaosSeed  = flag.Uint64("seed", 1, "the seed of TestChaos")
+	chaosSeed  = flag.Uint64("seed", 1, "the seed of TestChaos and TestRandomSequences")
 )
 
 const killsPerRound = 5

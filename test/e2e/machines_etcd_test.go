@@ -23,6 +23,7 @@ func TestEtcdLostReplyThenSplit(t *testing.T) {
 	awaitStatus(t, lab, "healthy, 3 members")
 	lab.AddFault(t, "etcd-split=cp-2")
 	awaitStatus(t, lab, "separate etcd clusters")
+	lab.Clone(t, "bootui.yaml", "secrets.yaml").Run(t, "status", "-o", "json").Exits(t, 1).Failed(t, "etcd", "etcd-split")
 	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-split").Problem.Fix, "bootui reset cp-2\n")
 
 	reset := lab.Run(t, "reset", "cp-2", "--yes", "--confirm", "lab", "-o", "json").Exits(t, 0)

@@ -28,7 +28,7 @@ func TestLaterRuns(t *testing.T) {
 	applied := func() int { return len(lab.Calls(t, "ApplyConfiguration")) }
 
 	for name, c := range map[string]struct{ old, new, stage, code, says string }{
-		"Kubernetes version": {"kubernetesVersion: v1.3", "kubernetesVersion: v1.33.0 # ", "node/cp-1", "change-refused", "upgrade-k8s --to 1.33.0"},
+		"Kubernetes version": {"kubernetesVersion: v1.3", "kubernetesVersion: v1.33.0 # ", "node/cp-1", "change-refused", "bootui upgrade"},
 		"endpoint":           {"  nodes:", "  endpoint: https://" + lab.Net + ".12:6443\n  nodes:", "survey", "change-refused", "patch machineconfig"},
 		"role":               {"role: worker", "role: controlplane", "survey", "change-refused", "bootui reset worker-1"},
 		"name":               {"name: cp-2", "name: renamed", "survey", "wrong-machine", "`name`"},

@@ -67,6 +67,8 @@ type Client struct {
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
 	mapper   *mapper
+
+	unreachable unreachableNodes
 }
 
 // New makes a client from the text of a kubeconfig, and from nothing else: it

@@ -66,7 +66,7 @@ func (c *Client) judge(ctx context.Context, want, live Object) verdict {
 	}
 	switch kindOf(live) {
 	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps":
-		return judgeWorkload(live)
+		return judgeWorkload(c.withoutUnreachable(ctx, live))
 	case "Job.batch":
 		return judgeJob(live)
 	case "Pod":

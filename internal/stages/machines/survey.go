@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,11 +66,12 @@ func checkSurvey(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcom
 	return step.Unchanged("%s", summary)
 }
 
-// survey probes every node once. One that cannot be judged yet is left to its
+// survey probes every node that was not skipped, once. One that cannot be judged yet is left to its
 // own stage; a fault that waiting cannot cure stops everything, before any disk is written.
 func survey(ctx context.Context, t *step.Task, f *fleet.Fleet) (changes []*change, summary string, err error) {
-	t.Status("looking at " + step.Plural(len(f.Nodes), "machine"))
-	found, errs := fleet.Each(ctx, f.Nodes, func(ctx context.Context, n *blueprint.Node) (*change, error) {
+	nodes := slices.DeleteFunc(slices.Clone(f.Nodes), func(n *blueprint.Node) bool { return f.Env.Scope.Skipped(step.NodeID(n.Name)) })
+	t.Status("looking at " + step.Plural(len(nodes), "machine"))
+	found, errs := fleet.Each(ctx, nodes, func(ctx context.Context, n *blueprint.Node) (*change, error) {
 		if f.Journal.Install(n.Name).Pending {
 			return nil, fmt.Errorf("%s accepted its config in an earlier run", n.Name)
 		}
@@ -89,7 +91,7 @@ func survey(ctx context.Context, t *step.Task, f *fleet.Fleet) (changes []*chang
 		case cluster.IsPermanent(err):
 			faults = append(faults, err)
 		case err != nil:
-			later = append(later, f.Nodes[i].Name)
+			later = append(later, nodes[i].Name)
 			t.Log(err.Error())
 		case c.installs():
 			fresh++
@@ -116,7 +118,7 @@ func tally(fresh, configured int, later []string) string {
 	if len(later) > 0 {
 		parts = append(parts, "not ready: "+strings.Join(later, ", "))
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "not checked: every node was skipped")
 }
 
 // checkDistinct finds one machine behind two addresses. Each boot has its own key.
