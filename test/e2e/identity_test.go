@@ -49,7 +49,7 @@ func TestGuardsBelieveTheMachines(t *testing.T) {
 	})
 
 	t.Run("what the config lacks is named", func(t *testing.T) {
-		keepConfig(t, lab)
+		lab := lab.Clone(t, "bootui.yaml", "secrets.yaml")
 		lab.Write(t, "bootui.yaml", withoutNode(lab.Read(t, "bootui.yaml"), "cp-3"))
 		rig.Contains(t, lab.Up(t).Exits(t, 0).Stage(t, "health").Message, "not in the config: etcd member cp-3, Node cp-3")
 		rig.Contains(t, lab.Run(t, "status").Exits(t, 1).Stdout, "etcd member cp-3")

@@ -134,10 +134,9 @@ func TestTakingNodesDown(t *testing.T) {
 	})
 
 	t.Run("a change that broke one worker reaches no other, without the journal", func(t *testing.T) {
-		whole := lab.Read(t, "bootui.yaml")
 		configure(t, lab, "workerPatches: [{machine: {files: [{op: create, path: /etc/nowhere, content: x}]}}]")
 		first := lab.StartUp(t, "--allow-reboot")
-		first.AwaitProblem(t, "boot-paused")
+		first.AwaitProblem(t, "talos-file-refused")
 		first.Signal(syscall.SIGKILL)
 		first.Wait(t)
 		rig.Must(t, os.RemoveAll(lab.Path(".bootui")))
@@ -147,9 +146,10 @@ func TestTakingNodesDown(t *testing.T) {
 		second.Wait(t)
 		expectOutagesInTurn(t, newOutages(t), 1)
 
-		lab.Write(t, "bootui.yaml", whole)
+		// The corrected change needs a reboot of both, and the broken one must go first.
+		lab.Replace(t, "bootui.yaml", "/etc/nowhere", "/var/somewhere")
 		lab.Up(t, "--allow-reboot").Exits(t, 0)
-		expectOutagesInTurn(t, newOutages(t), 1)
+		expectOutagesInTurn(t, newOutages(t), 2)
 		lab.Run(t, "status").Exits(t, 0)
 	})
 
@@ -191,7 +191,7 @@ func TestRetryAppliesAnEditToAFinishedStage(t *testing.T) {
 	console.Type(t, "r")
 	console.Expect(t, "machine.nodeLabels.edition: two")
 	expectCalls(t, lab, "ApplyConfiguration", "cp-1")
-	console.Type(t, "y")
+	console.Type(t, "y", rig.Enter)
 	console.Wait(t).Exits(t, 0)
 	expectCalls(t, lab, "ApplyConfiguration", "cp-1", "cp-1")
 

@@ -35,8 +35,8 @@ type Disruption struct {
 // cordons and drains it, acts, waits until the node is back, and lifts its own
 // cordon. A node that does not come back keeps the record and the cordon.
 func (m *Machines) Disrupt(ctx context.Context, t *step.Task, f *fleet.Fleet, d Disruption) error {
-	return m.inTurn(ctx, t, "its turn to "+d.Action, func(afterFailure bool) error {
-		r := &disrupting{Machines: m, Disruption: d, t: t, f: f, afterFailure: afterFailure}
+	return m.inTurn(ctx, t, "its turn to "+d.Action, func(turn *turn) error {
+		r := &disrupting{Machines: m, Disruption: d, t: t, f: f, turn: turn}
 		if err := r.awaitAPI(ctx); err != nil {
 			return err
 		}
@@ -54,8 +54,8 @@ type disrupting struct {
 	Disruption
 	t *step.Task
 	f *fleet.Fleet
-	// afterFailure says that the node ahead in the queue has just failed.
-	afterFailure bool
+	// turn is nil once the disruption has begun, and so may no longer be passed on.
+	turn *turn
 	// client is nil if there is no Kubernetes API.
 	client *kube.Client
 	// before is the node as it was when the cluster could spare it, and alone says that the cluster has no other.
@@ -117,7 +117,7 @@ func (r *disrupting) begin(ctx context.Context) error {
 		}
 		r.t.Log("drained " + name)
 		// A drain can take long enough for something else to have failed.
-		r.Needed, r.afterFailure = nil, false
+		r.Needed, r.turn = nil, nil
 		before := r.before
 		err := r.awaitSafeMoment(ctx)
 		if r.before = before; err != nil {

@@ -4,11 +4,9 @@
 package machines
 
 import (
-	"context"
 	"sync"
 	"time"
 
-	"bootui/internal/cluster"
 	"bootui/internal/stages/access"
 )
 
@@ -17,7 +15,7 @@ import (
 // never kept here.
 type Machines struct {
 	cluster *access.Cluster
-	// turn is held by the one node that may be going down. It carries the time at which a holder last failed.
+	// turn is the queue for the right to take a node down.
 	turn chan time.Time
 	// changes are the confirmed installs and config changes by node name, each until its stage takes it.
 	changes sync.Map
@@ -29,23 +27,4 @@ func New(cluster *access.Cluster) *Machines {
 	m := &Machines{cluster: cluster, turn: make(chan time.Time, 1)}
 	m.turn <- time.Time{}
 	return m
-}
-
-// inTurn runs work once no other node of this run is going down. Their deadlines
-// bound the wait. afterFailure tells work that one of them has failed meanwhile.
-func (m *Machines) inTurn(ctx context.Context, p cluster.Progress, what string, work func(afterFailure bool) error) (err error) {
-	p.Status("waiting for " + what)
-	queued := time.Now()
-	select {
-	case failed := <-m.turn:
-		defer func() {
-			if err != nil {
-				failed = time.Now()
-			}
-			m.turn <- failed
-		}()
-		return work(failed.After(queued))
-	case <-ctx.Done():
-		return cluster.GaveUp(ctx, what, nil)
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"bootui/internal/cluster"
 	"bootui/internal/cluster/kube"
+	"bootui/internal/engine"
 	"bootui/internal/stages/blueprint"
 	"bootui/internal/stages/etcd"
 	"bootui/internal/stages/fleet"
@@ -65,18 +66,24 @@ func (r *disrupting) awaitSafeMoment(ctx context.Context) error {
 	})
 }
 
-// awaitBriefly waits for the cluster to be fit. After a failure it does not wait
-// for another node, or every node in the queue would spend the timeout anew.
+// awaitBriefly waits for the cluster to be fit. The node in its way may be queued
+// for a repair, so it passes the turn on, and its time counts from the last node that ended well.
 func (r *disrupting) awaitBriefly(ctx context.Context, probe func(context.Context) error) error {
-	ctx, cancel := step.Within(ctx, r.f.AppearTimeout())
-	defer cancel()
 	wait := cluster.Wait{For: "a safe moment to " + r.Action, Interval: 500 * time.Millisecond, ProbeTimeout: 2 * fleet.ProbeTimeout}
-	return wait.Until(ctx, r.t, func(ctx context.Context) error {
-		err := probe(ctx)
-		_, otherDown := errors.AsType[*cluster.OtherNodeDownError](err)
-		_, noQuorum := errors.AsType[*cluster.QuorumError](err)
-		if r.afterFailure && (otherDown || noQuorum) {
-			return cluster.Permanent(err)
+	since, limit := time.Now(), r.f.AppearTimeout()
+	waiting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	return wait.Until(waiting, r.t, func(probing context.Context) error {
+		if time.Since(since) > limit {
+			giveUp(fmt.Errorf("%w after %s", engine.ErrTimeout, limit))
+			return waiting.Err()
+		}
+		err := probe(probing)
+		if err == nil || cluster.IsPermanent(err) || r.turn == nil {
+			return err
+		}
+		if r.t.Blocked(err); r.turn.pass(ctx) && r.turn.advanced.After(since) {
+			since = r.turn.advanced
 		}
 		return err
 	})

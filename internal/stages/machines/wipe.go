@@ -50,7 +50,7 @@ func (m *Machines) Wipe(ctx context.Context, t *step.Task, f *fleet.Fleet, n *bl
 	case w.destroy:
 		err = w.run(ctx)
 	case w.controlPlane:
-		err = m.inTurn(ctx, t, "its turn to leave etcd", func(bool) error { return w.runExclusively(ctx) })
+		err = m.inTurn(ctx, t, "its turn to leave etcd", func(*turn) error { return w.runExclusively(ctx) })
 	default:
 		err = w.runExclusively(ctx)
 	}
