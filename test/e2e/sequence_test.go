@@ -34,7 +34,9 @@ func TestRandomSequences(t *testing.T) {
 		t.Run(fmt.Sprint("round-", round), func(t *testing.T) {
 			t.Parallel()
 			s := newSequence(t, rand.New(rand.NewPCG(*chaosSeed, uint64(round))))
-			s.run(s.folders[0], s.config(), "up", "--yes").wait(false)
+			first := s.run(s.folders[0], s.config(), "up", "--yes")
+			first.limit = rig.Patience
+			first.wait(false).Exits(t, 0)
 			moves := s.moves()
 			for range min(stepsPerRound, *sequenceSteps-round*stepsPerRound) {
 				s.observe()
