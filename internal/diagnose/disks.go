@@ -26,13 +26,13 @@ func diskPages() []Page {
 	}, {
 		Code: "install-disk-ambiguous", Title: "The disk selector matches several disks",
 		About: "Talos would wipe whichever match comes first. bootui stops instead, even with --yes.",
-		Fix:   "Name the disk by its serial number or WWID:\n  disk: {serial: SERIAL}",
+		Fix:   "Name the disk by its serial number, WWID or by-id link:\n  disk: /dev/disk/by-id/ID",
 		Rules: []Rule{{Match: onDisk(cluster.DiskAmbiguous)}},
 	}, {
 		Code: "install-disk-usb", Title: "The install disk is a USB device",
 		About: "A stick that is plugged in often becomes /dev/sda, and counts as an SSD. bootui installs on USB only if it is named by its serial number, " +
 			"WWID, UUID or /dev/disk/by-id path, or by its path where the machine has no other disk.",
-		Fix:   "Name the disk that you mean by its serial number or WWID:\n  disk: {serial: SERIAL}",
+		Fix:   "Name the disk that you mean by its serial number, WWID or by-id link:\n  disk: /dev/disk/by-id/ID",
 		Rules: []Rule{{Match: onDisk(cluster.DiskIsUSB)}},
 	}, {
 		Code: "install-disk-conflict", Title: "The machine config names another disk",

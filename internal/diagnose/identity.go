@@ -49,7 +49,7 @@ func identityPages() []Page {
 		About: "The machine does not have the node's pinned MAC address or fingerprint, carries another node's host name, or is not the one that was " +
 			"confirmed. Nothing was sent to it.",
 		Fix: "Check the node's `address` against the machine's console. If the machine is the right one, correct `mac`, `fingerprint` or `name`. " +
-			"A fingerprint changes on every boot. If it replaces the node's old machine, pin its `mac`.",
+			"A fingerprint changes at each boot, new address and time sync, and every 12 hours. If it replaces the node's old machine, pin its `mac`.",
 		Rules: []Rule{{Match: onError(func(e *cluster.WrongMachineError) *Problem {
 			return &Problem{
 				Cause:    fmt.Sprintf("The machine at %s is not %s: its %s differs.", e.Node.Address, e.Node.Name, e.What),

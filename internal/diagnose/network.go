@@ -81,7 +81,7 @@ func networkPages() []Page {
 		)}},
 	}, {
 		Code: "proxy-failed", Title: "A proxy is in the way",
-		About:  "HTTPS_PROXY applies to the Talos and Kubernetes APIs too, and a proxy rarely reaches a LAN.",
+		About:  "HTTPS_PROXY applies to the Kubernetes API and to talosctl too, and a proxy rarely reaches a LAN.",
 		Fix:    "Check the proxy, or exempt the nodes and the endpoint from it:\n  export NO_PROXY=\"$NO_PROXY,LAN_CIDR,ENDPOINT\"",
 		Common: true,
 		Hides:  []string{"api-refused", "name-not-resolved", "tls-wrong-protocol", "talos-port-closed", "node-unreachable", "git-unreachable"},

@@ -37,7 +37,7 @@ func talosAPIPages() []Page {
 			{Grace: tooLong, Weight: phrase.Symptom, Match: onFinding(cluster.KindMachine, cluster.ReasonInstalling).
 				says("{node} took its config and has not come back at {machine|its address}.",
 					"Read the machine's console. If it shows another address, reserve the old one in DHCP or set `address` to the new one. "+
-						"If it shows the ISO, remove that and restart the machine.")},
+						"If it shows the ISO, remove that and restart the machine. If it shows a pull that fails, check its gateway, DNS and clock.")},
 		},
 	}, {
 		Code: "talos-port-closed", Title: "The Talos API's port refuses connections",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"bootui/internal/report"
 	"bootui/test/rig"
 )
 
@@ -65,17 +66,42 @@ func TestChecksBeforeTheWipe(t *testing.T) {
 			"! worker-1, worker-2: it has not synced its clock",
 			"! worker-2: it booted with the overlay rpi_generic",
 			"answers 403 Forbidden when asked to connect to k8s.example.test:6443; add k8s.example.test to NO_PROXY",
+			"! app pod: PodSecurity level baseline would refuse",
 			"it will run Talos v1.14.1, although it booted v1.14.2")
 	})
 	expectCalls(t, lab, "")
 }
 
-func TestInstallsOnAwkwardHardware(t *testing.T) {
+// The disk has no serial number and moves on its bus, the network fails in each way
+// that keeps the installer from arriving, and then the guest agent has no device.
+func TestAnAwkwardInstall(t *testing.T) {
 	t.Parallel()
-	// The disk has no serial number and moves on its bus, and the factory was set up a moment ago.
-	lab := startKeyedLab(t, "--talos", "v1.14.2", "--fault", "virtio-disks", "--fault", "factory-new")
+	c := newCourse(t, nil, "--talos", "v1.14.2", "--fault", "virtio-disks")
+	c.Replace(t, "bootui.yaml", "  nodes:", "  extensions: [qemu-guest-agent]\n  nodes:")
+	c.add("no-agent-device")
+	waits := []trial{
+		{fault: "dns-failure", stage: "node/cp-1", code: "node-dns", says: "restart it into maintenance mode"},
+		{fault: "no-default-route", stage: "node/cp-1", code: "node-no-route", says: "cp-1"},
+		{fault: "clock-unset", stage: "node/cp-1", code: "clock-wrong", says: "more than a day apart"},
+	}
+	c.waitsAt(waits...)
+	c.clear("clock-unset")
+	c.run.AwaitState(t, "node/cp-1", "done")
+
+	// All else is healthy, but the boot never ends.
+	agent := trial{fault: "no-agent-device", code: "extension-unconfigured", says: "guest agent"}
+	c.run.AwaitState(t, "nodes", "done")
+	c.run.Await(t, "health to wait for the boot", func(l report.Line) bool { return l.Stage == "health" && strings.Contains(l.Message, "booting") })
+	rig.Contains(t, c.Run(t, "status").Exits(t, 1).String(), agent.code, agent.says)
+	c.clear(agent.fault)
+	c.run.Wait(t).Exits(t, 0)
+}
+
+func TestANewFactoryIsToldOfThePlainSchematic(t *testing.T) {
+	t.Parallel()
+	lab := startKeyedLab(t, "--fault", "factory-new", "--fault", "missing-disk")
+	chooseDisks(t, lab, "/dev/vda")
 	lab.Up(t, "--until", "node/cp-1").Healthy(t)
-	expectChanged(t, lab.Up(t, "--until", "node/cp-1"))
 }
 
 func TestInitGivesASecondClusterItsOwnSecrets(t *testing.T) {

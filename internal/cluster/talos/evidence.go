@@ -28,6 +28,10 @@ func (c *Conn) Inspect(ctx context.Context, node string) []cluster.Finding {
 	if c.State != cluster.Ours {
 		return i.findings
 	}
+	if status.Stage == runtime.MachineStageInstalling.String() {
+		i.install(ctx)
+		return i.findings
+	}
 	// A node calls itself ready between the crashes of a service, and while it knows nothing of its static pods.
 	services := c.serviceHistories(ctx)
 	i.services(ctx, services, status)

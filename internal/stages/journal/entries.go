@@ -26,6 +26,8 @@ type Install struct {
 	Fingerprint string               `json:"fingerprint"`
 	Disk        cluster.DiskSelector `json:"disk,omitzero"`
 	At          time.Time            `json:"at"`
+	// Doubt is what was wrong with its network then. It cannot be asked while it installs.
+	Doubt string `json:"doubt,omitempty"`
 	// Pending is true until the node has been seen running the config.
 	Pending bool `json:"pending,omitempty"`
 }

@@ -20,8 +20,8 @@ type change struct {
 	cluster string
 	// disk is what an install would wipe.
 	disk *cluster.Disk
-	// warnings are the doubts about an install.
-	warnings []string
+	// doubts are about the network of a machine that is to be installed.
+	doubts []string
 	// diff is what would change on a configured node, without secrets.
 	diff talos.Differences
 	// reboots is known once the change had a dry run.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"bootui/internal/cluster"
@@ -46,7 +47,7 @@ func install(ctx context.Context, t *step.Task, f *fleet.Fleet, c *change) (step
 func recordInstall(f *fleet.Fleet, c *change) error {
 	record := journal.Install{Machine: c.machine.Identity(), Fingerprint: c.machine.Fingerprint, At: time.Now(), Pending: true}
 	if c.disk != nil {
-		record.Disk = c.disk.Selector(c.machine.Disks)
+		record.Disk, record.Doubt = c.disk.Selector(c.machine.Disks), strings.Join(c.doubts, "; ")
 	}
 	return f.Journal.RecordInstall(c.node.Name, record)
 }

@@ -33,12 +33,15 @@ func (c *change) forecast(ctx context.Context, conn *talos.Conn) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", c.node.Name, err)
 	}
-	c.warnings = append(warnings, c.hardwareWarnings()...)
+	c.doubts = warnings
 	return nil
 }
 
 func (c *change) hardwareWarnings() (warnings []string) {
 	n, m := c.node, c.machine
+	if m.InContainer() {
+		return nil
+	}
 	if m.ShortOfMemory(n.ControlPlane()) {
 		warnings = append(warnings, "it has only "+humanize.IBytes(m.Memory)+" of memory; "+cluster.MemoryNeeded)
 	}
@@ -67,7 +70,7 @@ func (o Options) preflight(ctx context.Context, f *fleet.Fleet, installs []*chan
 		if c.disk != nil {
 			pulling = append(pulling, c.node)
 		}
-		for _, text := range c.warnings {
+		for _, text := range slices.Concat(c.doubts, c.hardwareWarnings()) {
 			if nodes[text] = append(nodes[text], c.node.Name); len(nodes[text]) == 1 {
 				texts = append(texts, text)
 			}

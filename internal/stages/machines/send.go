@@ -78,6 +78,7 @@ func send(ctx context.Context, t *step.Task, f *fleet.Fleet, c *change) (reboots
 			return cluster.Permanent(err)
 		}
 		if c.installs() {
+			now.doubts = c.doubts
 			if err := recordInstall(f, now); err != nil {
 				return cluster.Permanent(err)
 			}
