@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -171,7 +172,7 @@ func (r *run) summarize(snapshot engine.Snapshot, logFile *os.File) {
 	case engine.ResultOK, engine.ResultSkipped:
 		notes = append(notes, r.next(r.cfg, r.env.Workspace, snapshot)...)
 	default:
-		notes = append(notes, report.Note{Label: "Next", Text: "run the same command again; it carries on from where things stand"})
+		notes = append(notes, report.Note{Label: "Next", Text: afterFailure(snapshot)})
 	}
 	for i := range notes {
 		notes[i].Text = r.clean(notes[i].Text)
@@ -181,6 +182,16 @@ func (r *run) summarize(snapshot engine.Snapshot, logFile *os.File) {
 	if !r.settings.json() {
 		summary.Write(r.out)
 	}
+}
+
+// afterFailure says what to do next, and does not suggest a repeat that can only fail again.
+func afterFailure(snapshot engine.Snapshot) string {
+	if slices.ContainsFunc(snapshot.Stages, func(s engine.StageView) bool {
+		return s.State == engine.Failed && s.Problem != nil && !s.Problem.Retryable
+	}) {
+		return "follow the fix above: the same command with the same config would stop again"
+	}
+	return "run the same command again; it carries on from where things stand"
 }
 
 // refuse tells a script why the run never started, and passes err on.

@@ -74,15 +74,29 @@ func Suspect(e Evidence) (p *Problem, final bool) {
 	return new(s.explain(ranked)), best.rule.Final && (best.typed != nil || best.source.finding != nil)
 }
 
+// Troubled reports whether findings that were seen only once show a problem. Whatever is starting is given the same
+// time as in a wait, by its own age.
+func Troubled(e Evidence) bool {
+	e.Findings = slices.Clone(e.Findings)
+	for i := range e.Findings {
+		e.Findings[i].Age = max(e.Findings[i].Age, briefly)
+	}
+	p, _ := Suspect(e)
+	return p != nil
+}
+
 // Explain explains a failure. If no rule matches, it says so and shows the evidence.
 func Explain(e Evidence) Problem {
+	if e.inApp() && !e.waited() {
+		e.Findings = slices.DeleteFunc(slices.Clone(e.Findings), func(f cluster.Finding) bool { return f.Kind == cluster.KindMachine })
+	}
 	s := newScene(e, paste.Read)
 	s.Still = onFailure // nothing more is going to change
 	matches := s.liveMatches()
 	if !e.waited() {
-		// Such a failure must not be blamed on what had merely not finished starting, or on a machine elsewhere.
+		// Such a failure must not be blamed on what had merely not finished starting.
 		matches = slices.DeleteFunc(matches, func(m *match) bool {
-			return m.source.finding != nil && (m.source.background || m.rule.Grace > briefly && !m.due())
+			return m.source.finding != nil && m.rule.Grace > briefly && !m.due()
 		})
 	}
 	known := slices.ContainsFunc(matches, func(m *match) bool { return m.typed != nil && m.weight() == phrase.Cause })

@@ -66,6 +66,7 @@ type builder struct {
 	cfg *config.Config
 	// fleet is nil for a cluster that bootui did not make.
 	fleet      *fleet.Loader
+	ground     *ground
 	kubeconfig *access.Kubeconfig
 	gates      *gates.Gates
 }
@@ -74,7 +75,7 @@ func (s *Session) builder(cfg *config.Config) *builder {
 	b := &builder{Session: s, cfg: cfg, gates: &gates.Gates{Config: cfg, Scope: &s.env.Scope, Cluster: s.cluster}}
 	if cfg.Talos != nil {
 		b.fleet = fleet.NewLoader(cfg, s.env, s.journal)
-		b.gates.Machines = talosSide{b.fleet}
+		b.gates.Machines, b.ground = talosSide{b.fleet}, &ground{loader: b.fleet}
 	}
 	b.kubeconfig = s.cluster.Kubeconfig(cfg, b.fleet)
 	b.gates.Kubeconfig = b.kubeconfig
@@ -102,8 +103,7 @@ func (b *builder) applying(lists ...[]step.Step) []engine.Stage {
 
 // stage makes the engine's stage that does work for a step.
 func (b *builder) stage(st step.Step, work step.Func) engine.Stage {
-	st.Config, st.Redact = b.cfg, b.env.Secrets.Clean
-	stage := st.Stage(work)
+	stage := b.explainable(st).Stage(work)
 	stage.Strict = st.Final
 	stage.OnSkip = func() { b.env.Scope.Skip(cmp.Or(st.Subject, st.ID)) }
 	if st.Inputs != nil {

@@ -19,7 +19,24 @@ const checkTimeout = 30 * time.Second
 // Status is the graph of Up, only checking.
 func (s *Session) Status(cfg *config.Config) []engine.Stage {
 	b := s.builder(cfg)
-	return b.checking(b.up(UpOptions{}))
+	steps := b.up(UpOptions{})
+	for i, st := range steps {
+		if st.Group == step.GroupApps {
+			steps[i].Check = b.orTrouble(st)
+		}
+	}
+	return b.checking(steps)
+}
+
+// orTrouble is a check that fails, so as to be explained, if the work that it finds is a wait for something broken.
+func (b *builder) orTrouble(st step.Step) step.Func {
+	return func(ctx context.Context, t *step.Task) (step.Outcome, error) {
+		outcome, err := st.Check(ctx, t)
+		if err == nil && outcome.Changed && !outcome.Absent {
+			err = b.explainable(st).Trouble(ctx)
+		}
+		return outcome, err
+	}
 }
 
 // checking makes stages that only check. A check that fails because what it

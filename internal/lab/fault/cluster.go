@@ -10,6 +10,8 @@ const (
 	APIExpired    Name = "api-cert-expired"
 	APIRejects    Name = "api-unauthorized"
 	ReadyzFailing Name = "readyz-failing"
+
+	ControllersDown Name = "controllers-down"
 )
 
 // Faults of pods. They strike every pod but those that Talos itself runs.
@@ -64,6 +66,7 @@ func Cluster() []Kind {
 		{Name: APIExpired, Effect: "the API server's certificate has expired"},
 		{Name: APIRejects, Effect: "the API server accepts no credentials"},
 		{Name: ReadyzFailing, Effect: "the API server has lost etcd, and /readyz says so"},
+		{Name: ControllersDown, Effect: "kube-controller-manager keeps crashing: the API is ready, but no Node registers and no workload gets pods"},
 
 		{Name: ImagePull, Effect: "the registry does not have the apps' images"},
 		{Name: ImageRateLimit, Effect: "the registry limits the rate of image pulls"},

@@ -38,6 +38,7 @@ const (
 	AddressOverlap    Name = "address-overlap"
 	VIPUnassigned     Name = "vip-unassigned"
 	KubeletImagePull  Name = "kubelet-image-pull"
+	KubeletCrashes    Name = "kubelet-crashes"
 
 	LostBootstrapReply   Name = "lost-bootstrap-reply"
 	LostBootstrapRequest Name = "lost-bootstrap-request"
@@ -88,6 +89,7 @@ func Machine() []Kind {
 		{AddressOverlap, "the node discards its address as lying in the pod or service subnet", first},
 		{VIPUnassigned, "no node takes the VIP; the NIC is named ens18, not eth0", ""},
 		{KubeletImagePull, "the kubelet's image cannot be pulled", first},
+		{KubeletCrashes, "the kubelet exits soon after each start, and MachineStatus names it only in between", first},
 		{LostBootstrapReply, "Bootstrap takes effect, but the connection drops before the reply", ""},
 		{LostBootstrapRequest, "the connection drops before the first Bootstrap arrives", ""},
 		{EtcdImagePull, "etcd's image cannot be pulled, so etcd stays in Preparing", ""},

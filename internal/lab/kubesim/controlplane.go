@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"bootui/internal/lab/fault"
 	"bootui/internal/lab/host"
 	"bootui/internal/lab/kubesim/kubelet"
 )
@@ -62,7 +63,7 @@ func (c *Cluster) serve(ctx context.Context) error {
 	if !c.awaitAPI(ctx) {
 		return nil
 	}
-	parts.Go(func() { c.keepRunning(ctx, controllerManager, c.controllerManagerArgs()) })
+	parts.Go(func() { c.keepControlling(ctx) })
 	parts.Go(func() { c.keepRunning(ctx, scheduler, clientArgs()) })
 	parts.Go(func() { kubelets.Run(ctx) })
 	c.kubelets.Store(kubelets)
@@ -72,6 +73,19 @@ func (c *Cluster) serve(ctx context.Context) error {
 	case <-c.restart:
 	}
 	return nil
+}
+
+// keepControlling runs the controller manager, except while a fault has it crash.
+func (c *Cluster) keepControlling(ctx context.Context) {
+	down := func() bool { return c.opts.Faults.Has(fault.ControllersDown, "") }
+	for await(ctx, func() bool { return !down() }) {
+		life, end := context.WithCancel(ctx)
+		go func() {
+			defer end()
+			await(life, down)
+		}()
+		c.keepRunning(life, controllerManager, c.controllerManagerArgs())
+	}
 }
 
 // awaitAPI tells the front how the API server's start is going.

@@ -53,7 +53,7 @@ func (a machineAPI) Logs(in *machineapi.LogsRequest, stream grpc.ServerStreaming
 // hasLog is false for a service that has never started.
 func (s *system) hasLog(id string) bool {
 	svc := s.findService(id)
-	return logEntry{service: id}.onConsole() || svc != nil && (svc.state == stateRunning || svc.state == stateFinished)
+	return logEntry{service: id}.onConsole() || svc != nil && (svc.state == stateRunning || svc.state == stateFinished || svc.restarting())
 }
 
 func (e logEntry) line() string {

@@ -83,7 +83,7 @@ func (s *system) unmetServices() (reasons []string) {
 	for _, id := range required {
 		if !s.running(id) {
 			reasons = append(reasons, id+" not running")
-		} else if s.findService(id).health == unhealthy {
+		} else if svc := s.findService(id); svc.health == unhealthy && svc.complaint != "" { // not one that has just been restarted
 			reasons = append(reasons, id+" not healthy")
 		}
 	}

@@ -133,6 +133,11 @@ func (svc *service) run() {
 	}
 }
 
+// restarting reports whether the service has exited, and Talos is about to start it again.
+func (svc *service) restarting() bool {
+	return svc.state == stateWaiting && strings.Contains(svc.events[len(svc.events)-1].GetMsg(), "going to restart")
+}
+
 func (svc *service) finish() {
 	svc.health = unhealthy
 	svc.set(stateFinished, "Service finished successfully")
@@ -190,6 +195,15 @@ func (s *system) stepKubelet() {
 		}
 	}
 	switch svc := s.service("kubelet"); {
+	case svc.restarting():
+		if svc.elapsed() >= kubeletCrashTime {
+			svc.start()
+			svc.health = unhealthy // it is not checked again before its next exit
+		}
+	case svc.state == stateRunning && s.has(fault.KubeletCrashes):
+		if svc.elapsed() >= kubeletCrashTime {
+			s.exitKubelet(svc)
+		}
 	case svc.state == stateRunning:
 		if svc.elapsed() >= healthTime {
 			svc.check("")
@@ -206,4 +220,11 @@ func (s *system) stepKubelet() {
 			s.logf("kubelet", `{"caller":"app/server.go:1262","msg":"Started kubelet","v":0}`)
 		}
 	}
+}
+
+func (s *system) exitKubelet(svc *service) {
+	const last = `{"caller":"kubelet/kubelet.go:1703","msg":"Failed to start ContainerManager","err":"root container [kubepods] doesn't exist"}`
+	s.logf("kubelet", last)
+	svc.health, svc.complaint = unhealthy, ""
+	svc.set(stateWaiting, fmt.Sprintf(`Error running Containerd(kubelet), going to restart forever: task "kubelet" failed: exit code 1 (last log %q)`, last))
 }

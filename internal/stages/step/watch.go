@@ -39,6 +39,17 @@ func (s Step) Stage(work Func) engine.Stage {
 	}
 }
 
+// Trouble returns an error if one look at the step's subject shows what a wait would report as a problem.
+func (s Step) Trouble(ctx context.Context) error {
+	w := &watcher{step: s}
+	findings := w.inspect(ctx)
+	own := slices.DeleteFunc(slices.Clone(findings), func(f cluster.Finding) bool { return f.Kind == cluster.KindMachine })
+	if len(own) == 0 || !diagnose.Troubled(w.evidence(findings)) {
+		return nil
+	}
+	return &cluster.NotReadyError{Objects: own[:1]}
+}
+
 // watcher gathers the evidence of one attempt.
 type watcher struct {
 	step      Step

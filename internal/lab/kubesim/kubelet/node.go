@@ -62,7 +62,7 @@ func (s *Simulator) syncNode(ctx context.Context, name string) error {
 // register waits for the controller manager, which has to sign a new kubelet's certificate.
 // So the API is ready, and DaemonSets are seen to, before there is any Node.
 func (s *Simulator) register(ctx context.Context, node Node) error {
-	if node.Registered || s.Faults.Has(fault.LateNodes, node.Name) {
+	if node.Registered || s.Faults.Has(fault.LateNodes, node.Name) || s.Faults.Has(fault.ControllersDown, "") {
 		return nil
 	}
 	if s.admitting.Load() == nil {

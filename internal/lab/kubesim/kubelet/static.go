@@ -35,6 +35,10 @@ func StaticPodState(pod *corev1.Pod, node Node, faults *fault.Set, started bool)
 	return statusOf(pod, t, time.Minute), logOf(pod, pod.Spec.Containers[0].Name, t)
 }
 
+const controllersLog = `I0102 03:04:05.000001       1 serving.go:386] Generated self-signed cert in-memory
+E0102 03:04:05.000002       1 run.go:72] "command failed" err="unable to load client CA provider: open /etc/ca/extra.crt: no such file or directory"
+`
+
 func staticTrouble(pod *corev1.Pod, node Node, faults *fault.Set) *trouble {
 	component, _ := node.Component(pod.Spec.Containers[0].Name)
 	if component.Name == host.APIServer && faults.Has(fault.APIDown, node.Name) {
@@ -43,6 +47,8 @@ func staticTrouble(pod *corev1.Pod, node Node, faults *fault.Set) *trouble {
 	switch {
 	case component.Starting:
 		return starting()
+	case component.Name == host.ControllerManager && faults.Has(fault.ControllersDown, ""):
+		return &trouble{container: component.Name, exit: &exit{code: 1, reason: "Error"}, log: controllersLog}
 	case component.UnknownFlag != "":
 		return &trouble{container: component.Name, exit: &exit{code: 1, reason: "Error"}, log: "Error: unknown flag: " + component.UnknownFlag + "\n"}
 	}

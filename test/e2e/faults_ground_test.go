@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"bootui/internal/engine"
+	"bootui/internal/report"
+)
+
+// Talos names a crashing kubelet only between its runs, and says nothing to an app of a dead controller manager.
+func TestTroubleBeneathAStageIsExplained(t *testing.T) {
+	t.Parallel()
+	c := newCourse(t, nil)
+	defer c.Stop(t)
+	c.Append(t, "bootui.yaml", "apps:\n"+c.chart("web", "dns", ""))
+
+	kubelet := trial{fault: "kubelet-crashes", code: "talos-service-failed", says: "Failed to start ContainerManager"}
+	c.waitsAt(kubelet)
+	c.explainedByStatus(kubelet)
+	c.neverCleared(kubelet)
+
+	controllers := trial{fault: "controllers-down", code: "control-plane-crashing", says: "unable to load client CA provider"}
+	c.add(controllers.fault)
+	c.clear(kubelet.fault)
+	c.explained(controllers, engine.Running)
+	c.explainedByStatus(controllers)
+	c.clear(controllers.fault)
+	c.run.Wait(t).Exits(t, 0)
+	c.blamedOnly(kubelet, controllers)
+
+	c.Append(t, "bootui.yaml", c.chart("late", "dns", ""))
+	controllers.stage = "app/late"
+	c.waitsAt(controllers)
+	c.clear(controllers.fault)
+	c.run.Wait(t).Exits(t, 0)
+
+	crash := trial{stage: "app/crash", code: "crash-loop", says: "exit code 1"}
+	c.Append(t, "bootui.yaml", c.chart("crash", "dns", "podAnnotations: {bootlab/fault: crash-loop}"))
+	c.start()
+	c.explained(crash, engine.Running)
+	c.interrupt()
+	c.explainedByStatus(crash)
+}
+
+// explainedByStatus checks that one look says as much as the wait did, and that nothing goes unexplained beside it.
+func (c *course) explainedByStatus(tr trial) {
+	c.t.Helper()
+	result, found := c.Run(c.t, "status", "-o", "json"), false
+	for _, line := range result.Lines(c.t) {
+		if line.Problem != nil && line.Problem.Code == "unknown" {
+			c.t.Errorf("status has no explanation for %s:\n%s", line.Stage, report.Problem(*line.Problem))
+		}
+		found = found || tr.shownIn(line) && strings.Contains(report.Problem(*line.Problem), tr.says)
+	}
+	if !found {
+		c.t.Errorf("status does not show %s saying %q:\n%s", tr.code, tr.says, result)
+	}
+}
+
+// neverCleared checks that no running stage has withdrawn the explanation.
+func (c *course) neverCleared(tr trial) {
+	c.t.Helper()
+	shown := map[string]bool{}
+	for _, line := range c.run.Output().Lines(c.t) {
+		if shown[line.Stage] && line.State == engine.Running && line.Problem == nil {
+			c.t.Errorf("%s withdrew %s while the fault lasted", line.Stage, tr.code)
+		}
+		shown[line.Stage] = shown[line.Stage] || tr.shownIn(line)
+	}
+}
