@@ -62,7 +62,7 @@ type Problem struct {
 
 // Suspect explains a wait that is still going on, or returns nil if all that is known is normal. final says that the wait is hopeless.
 func Suspect(e Evidence) (p *Problem, final bool) {
-	s := newScene(e, func(text string) *phrase.Text { return phrase.Messages(text) })
+	s := newScene(e, messages)
 	all := slices.DeleteFunc(s.liveMatches(), func(m *match) bool { return m.rule.Grace == onFailure })
 	due := slices.DeleteFunc(slices.Clone(all), func(m *match) bool { return !m.due() || m.claimedBy(all) })
 	ranked := rank(due)
@@ -124,6 +124,8 @@ func (e Evidence) inApp() bool { return strings.HasPrefix(e.Stage, "app/") }
 func (e Evidence) anyFinding(holds func(cluster.Finding) bool) bool {
 	return slices.ContainsFunc(e.Findings, holds)
 }
+
+func messages(text string) *phrase.Text { return phrase.Messages(text) }
 
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)

@@ -142,7 +142,8 @@ var factSigns = sync.OnceValue(func() map[string]phrase.Sign {
 		"node": text("{node}: user: warning: "),
 		"namespace": text("Namespace: {namespace}", "in <the |>namespace {namespace}", "<pod=|in pod >..._{namespace}(", "for release {namespace}/",
 			"<kubectl|helm|flux> ... <--namespace| -n> {namespace}"),
-		"release":  text("release {release} failed", "helm upgrade <--install |>{release} ", "for release .../{release} with"),
+		"release": text("release {release} failed", "helm upgrade <--install |>{release} ", "for release .../{release} with").
+			Where(func(h *phrase.Hit) bool { return h.Facts["release"] != "failed" }),
 		"registry": text("<oci://|Get https://|request to https://>{registry}/").Where(func(h *phrase.Hit) bool { return h.Facts["registry"] != "" }),
 	}
 })

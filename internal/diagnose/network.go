@@ -1,6 +1,9 @@
 package diagnose
 
-import "bootui/internal/diagnose/phrase"
+import (
+	"bootui/internal/diagnose/paste"
+	"bootui/internal/diagnose/phrase"
+)
 
 // networkPages explain connections and certificates, whatever server they belong to.
 func networkPages() []Page {
@@ -100,6 +103,7 @@ func networkPages() []Page {
 		Rules: []Rule{{Grace: briefly, Weight: phrase.Symptom, Match: onMessage(
 			text("lookup {host} on {resolver}: no such host", "lookup {host}: no such host").Means("The name {host} has no address in DNS."),
 			text("lookup {host} on {resolver}: ", "lookup {host}: <i/o timeout|Temporary failure|Try again|getaddrinfow|server misbehaving>").
+				UnlessLater(paste.NodeOnline()...).
 				Means("The resolver {resolver|in use} gives no answer for {host}."),
 			text("produced zero addresses", "Could not resolve host<name|:> {host}").Means("The name {host|that was dialled} does not resolve."),
 		)}},

@@ -271,6 +271,6 @@ func BenchmarkSuspect(b *testing.B) {
 func BenchmarkExplainLongLog(b *testing.B) {
 	log := strings.Repeat("[   12.345678] [talos] controller failed: error: dial tcp: something else\n", 7000)
 	for b.Loop() {
-		explainText(log)
+		ExplainText(log)
 	}
 }

@@ -88,13 +88,15 @@ func talosAPIPages() []Page {
 	}, {
 		Code: "talos-wrong-target", Title: "The call went to the wrong node",
 		About: "Only control plane nodes bootstrap, serve a kubeconfig, know etcd or forward calls to other nodes.",
-		Fix:   "Send it to one control plane node, by its own address and not the VIP:\n  talosctl --endpoints CONTROL_PLANE --nodes CONTROL_PLANE COMMAND",
+		Fix: "Send it to one control plane node, by its own address and not the VIP:\n" +
+			"  talosctl --endpoints {controlplane|CONTROL_PLANE} --nodes {controlplane|CONTROL_PLANE} COMMAND",
 		Hides: []string{"talos-config-invalid"},
 	}, {
 		Code: "talosconfig-incomplete", Title: "talosctl has no talosconfig, endpoint or node",
 		About: "A generated talosconfig has no endpoints or nodes, and talosctl reads ~/.talos/config unless told otherwise.",
 		Fix: "Point talosctl at the cluster's talosconfig, and name a control plane node in it:\n" +
-			"  export TALOSCONFIG=$PWD/talosconfig\n  talosctl config endpoint CONTROL_PLANE\n  talosctl config node CONTROL_PLANE",
+			"  export TALOSCONFIG=$PWD/talosconfig\n" +
+			"  talosctl config endpoint {controlplane|CONTROL_PLANE}\n  talosctl config node {controlplane|CONTROL_PLANE}",
 		Hides: []string{"kubeconfig-invalid"},
 	}, {
 		Code: "talosctl-version-skew", Title: "talosctl and the node are of different versions",

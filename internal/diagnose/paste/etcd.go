@@ -58,7 +58,7 @@ func etcdRules() []Rule {
 				Means("etcd holds one election after another, because too few of its members answer."),
 			text("dial tcp {address}:2379: ",
 				"<error getting members|error building etcd client|failed to create etcd client|failed to list etcd members>: ... deadline exceeded",
-				"logger: etcd-client ... DeadlineExceeded", "error creating storage factory: context deadline exceeded",
+				"logger:< |>etcd-client ... DeadlineExceeded", "error creating storage factory: context deadline exceeded",
 				"[ERROR ... etcd cluster is not healthy", "phase check-etcd: ").
 				Unless("operation was canceled", "context canceled", "lookup ").
 				Means("etcd does not answer: it has not started, has stopped, or has no quorum."),

@@ -44,7 +44,7 @@ func helmRules() []Rule {
 		),
 		generic("job-failed",
 			text("failed <pre|post>-install", "<pre|post>-<upgrade|delete|rollback> hooks failed", "warning: Hook ... failed", "Helm test failed",
-				"TEST SUITE: ... Phase: Failed").
+				"TEST SUITE: ... Phase: Failed").Unless("already exists").
 				Says("A hook of the chart failed, or did not finish in time.",
 					"Find the hook's Job or pod, and read its log and events:\n  kubectl -n {namespace} get jobs,pods"),
 		),
