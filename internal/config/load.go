@@ -57,18 +57,26 @@ func Load(ctx context.Context, path string, opts Options) (*Config, error) {
 	return Parse(ctx, path, data, opts)
 }
 
-// Parse is Load for a document that is, or will be, at path.
-func Parse(ctx context.Context, path string, data []byte, opts Options) (*Config, error) {
+// Empty returns a config with no settings, which can read and seal the files beside path.
+func Empty(path string, opts Options) (*Config, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	cfg := &Config{
+	return &Config{
 		Path: abs, Dir: filepath.Dir(abs),
 		values: map[string]value{}, cache: &sopsCache{}, secrets: &secrets{tell: opts.Secret},
 		unsetIn: map[string]Problems{}, mayPrompt: opts.MayPrompt,
+	}, nil
+}
+
+// Parse is Load for a document that is, or will be, at path.
+func Parse(ctx context.Context, path string, data []byte, opts Options) (*Config, error) {
+	cfg, err := Empty(path, opts)
+	if err != nil {
+		return nil, err
 	}
-	l := &loader{cfg: cfg, file: filepath.Base(abs), fields: map[any]*field{}, outputs: map[string]output{}, failed: map[string]Problems{}}
+	l := &loader{cfg: cfg, file: filepath.Base(cfg.Path), fields: map[any]*field{}, outputs: map[string]output{}, failed: map[string]Problems{}}
 	defer func() { cfg.secrets.release(cfg.publicNames()) }()
 
 	root, err := l.root(ctx, data)

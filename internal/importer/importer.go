@@ -16,7 +16,7 @@ import (
 )
 
 // ErrNothing is the error for an import of no files.
-var ErrNothing = errors.New("found no talconfig.yaml, topf.yaml or helmfile here: name the files to import")
+var ErrNothing = errors.New("found no talconfig.yaml, topf.yaml or helmfile here: name the files to import, or run `bootui adopt --talosconfig FILE` for a cluster that runs")
 
 // Result is an imported config.
 type Result struct {

@@ -21,6 +21,7 @@ func (imp *importer) write(c *cluster, apps []*app, from []*file) ([]byte, error
 	root := mapping("version", &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: "1"})
 	if c == nil {
 		from[0].note(nil, "no machines were imported, so the config uses a file called kubeconfig beside it: change kubeconfig.from if yours is elsewhere")
+		from[0].note(nil, "to manage the machines of a Talos cluster that runs, use `bootui adopt --talosconfig FILE`, and copy these apps into its config")
 		name := label(filepath.Base(cmp.Or(repositoryRoot(filepath.Dir(from[0].path)), imp.dir)))
 		root = overlay(mapping("name", name, "kubeconfig", mapping("from", "kubeconfig", "context", imp.kubeContext)), root)
 	} else {

@@ -147,6 +147,12 @@ func diskOf(expression string) cluster.DiskSelector {
 	return cluster.DiskSelector{Expression: expression}
 }
 
+// DiskIsPlain reports whether a node's `disk` can say all that the config says of it: there is a path or a selector, not both, and no expression.
+func (c *Config) DiskIsPlain() bool {
+	main := c.docs.Main()
+	return c.Disk.Expression == "" && (main.Text(installSection+".disk") == "" || main.At(installSection+".diskSelector") == nil)
+}
+
 // Where names a setting, given by its path in the main document, as this config has it.
 func (c *Config) Where(setting string) string {
 	doc, path := c.docs.Place(setting)

@@ -90,7 +90,7 @@ func (f *finisher) keepHostname() {
 	}
 	f.docs = slices.DeleteFunc(f.docs, func(d layout.Document) bool { return d.Kind() == kind })
 	if doc := f.Running.docs.Find(kind); doc.Node != nil {
-		f.docs = append(f.docs, doc)
+		f.docs = append(f.docs, doc.Plain())
 	}
 }
 

@@ -3,11 +3,13 @@ package talos
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/network"
 	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
+	"go.yaml.in/yaml/v3"
 
 	"bootui/internal/cluster"
 )
@@ -112,4 +114,14 @@ func linkFacing(provider config.Provider, vip netip.Addr, live cluster.Link) str
 		return dhcp[0].Name()
 	}
 	return live.Name
+}
+
+// VIPs returns the addresses that the config has the node share with others.
+func (c *Config) VIPs() (vips []string) {
+	settings(c.docs, func(path string, value *yaml.Node) {
+		if strings.HasSuffix(path, ".vip.ip") || strings.Contains(path, "VIPConfig/") && strings.HasSuffix(path, ".name") {
+			vips = append(vips, value.Value)
+		}
+	})
+	return vips
 }

@@ -149,7 +149,7 @@ func (c Choice) dropsFlannel() bool {
 // and returns them as a document too. That is absent for any other node.
 func (c Choice) keepEncryption(main Document) Document {
 	if doc := c.running.Find(EncryptionKind); doc.Node != nil {
-		doc = Document{plain(clone(doc.Node))}
+		doc = doc.Plain()
 		if resources := doc.At("config.resources"); len(items(resources)) > 1 && c.patches.Has(EncryptionKind) {
 			resources.Content = resources.Content[:1] // the patches append the rest again
 		}

@@ -87,6 +87,9 @@ func (d Document) ID() string { return strings.TrimSuffix(d.Kind()+"/"+d.Text("n
 // Clone returns a deep copy.
 func (d Document) Clone() Document { return Document{clone(d.Node)} }
 
+// Plain returns a deep copy in block style, and without comments, which may hold secrets.
+func (d Document) Plain() Document { return Document{plain(clone(d.Node))} }
+
 // At returns the value at a path such as "machine.install". It is nil if that is absent or null.
 func (d Document) At(path string) *yaml.Node {
 	node := d.Node
@@ -108,18 +111,18 @@ func (d Document) Text(path string) string {
 }
 
 // Set puts a value at a path, and makes the mappings on the way.
-func (d Document) Set(path string, value *yaml.Node) {
-	key, rest, deeper := strings.Cut(path, ".")
-	if !deeper {
-		put(d.Node, key, value)
-		return
+func (d Document) Set(path string, value *yaml.Node) { d.SetKeys(strings.Split(path, "."), value) }
+
+// SetKeys is Set for keys that may have dots in them.
+func (d Document) SetKeys(keys []string, value *yaml.Node) {
+	node := d.Node
+	for _, key := range keys[:len(keys)-1] {
+		if next := Child(node, key); next == nil || next.Kind != yaml.MappingNode {
+			put(node, key, mapping())
+		}
+		node = Child(node, key)
 	}
-	next := Child(d.Node, key)
-	if next == nil || next.Kind != yaml.MappingNode {
-		next = mapping()
-		put(d.Node, key, next)
-	}
-	Document{next}.Set(rest, value)
+	put(node, keys[len(keys)-1], value)
 }
 
 // Remove takes out the value at a path, and the mappings that held nothing else.

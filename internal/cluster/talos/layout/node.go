@@ -107,7 +107,7 @@ func clone(node *yaml.Node) *yaml.Node {
 	return &c
 }
 
-// plain removes comments, which may hold secrets, and flow style from a node, and returns it.
+// plain removes comments and flow style from a node, and returns it.
 func plain(node *yaml.Node) *yaml.Node {
 	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
 	node.Style &^= yaml.FlowStyle

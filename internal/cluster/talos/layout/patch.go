@@ -23,6 +23,12 @@ func OrderMatters(kind string) bool {
 	return k.since == Split && (k.selectors != "" || k.whole != "" && kind != networkKind) || kind == authorizerKind
 }
 
+// ReplacedWhole reports whether a patch replaces the value at a path in a kind of document, and does not merge it.
+func ReplacedWhole(kind, path string) bool {
+	const inMain paths = "cluster.network.podSubnets cluster.network.serviceSubnets cluster.apiServer.auditPolicy"
+	return kinds[kind].whole.has(path) || kind == "" && inMain.has(path)
+}
+
 // Patch applies one document of a patch as Talos does: its deletions come first, and the rest is merged.
 // It changes the documents in place, and keeps no part of the patch.
 func (ds Documents) Patch(patch Document) (Documents, error) {
@@ -32,7 +38,7 @@ func (ds Documents) Patch(patch Document) (Documents, error) {
 	if patch.Deletes() {
 		return slices.DeleteFunc(ds, func(d Document) bool { return d.ID() == patch.ID() }), nil
 	}
-	rest := Document{plain(clone(patch.Node))}
+	rest := patch.Plain()
 	deletions, err := takeDeletions(rest.Node, nil)
 	if err != nil {
 		return nil, err
