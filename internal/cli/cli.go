@@ -88,6 +88,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 		a.resetCommand(),
 		a.explainCommand(),
 		a.importCommand(),
+		a.adoptCommand(),
 		a.schemaCommand(),
 		a.versionCommand(),
 	)

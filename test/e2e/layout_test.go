@@ -47,6 +47,10 @@ func TestTopfRepositoryBootstrapsTalos114(t *testing.T) {
 		t.Error("kube-proxy runs")
 	}
 
+	adopted := rig.NewProject(t)
+	rig.Contains(t, adopted.Run(t, "adopt", "--talosconfig", lab.Path("talosconfig")).Exits(t, 0).Stdout, "Read cp-1, worker-1.")
+	adopted.Run(t, "diff").Exits(t, 0)
+
 	lab.Write(t, "control-plane/node.yaml", doc("KubeProxyConfig, enabled: false"))
 	rig.Contains(t, lab.Run(t, "up").Exits(t, 2).String(), "- KubeAPIServerConfig.certExtraSANs[1]", "! the control plane nodes will be tainted")
 }
