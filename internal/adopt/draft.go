@@ -141,7 +141,7 @@ func (d *drafter) takeShared(pending [][]talos.Change, nodes []int) (shared []ta
 	}
 	for _, c := range slices.Clone(pending[nodes[0]]) {
 		result := c.Result()
-		if len(nodes) == 1 && d.Nodes[nodes[0]].isNamedIn(result) || slices.ContainsFunc(nodes, func(node int) bool { return index(node, result) < 0 }) {
+		if len(nodes) == 1 && d.Nodes[nodes[0]].isNamedIn(c.Text()) || slices.ContainsFunc(nodes, func(node int) bool { return index(node, result) < 0 }) {
 			continue
 		}
 		for _, node := range nodes {

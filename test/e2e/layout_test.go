@@ -53,4 +53,7 @@ func TestTopfRepositoryBootstrapsTalos114(t *testing.T) {
 
 	lab.Write(t, "control-plane/node.yaml", doc("KubeProxyConfig, enabled: false"))
 	rig.Contains(t, lab.Run(t, "up").Exits(t, 2).String(), "- KubeAPIServerConfig.certExtraSANs[1]", "! the control plane nodes will be tainted")
+
+	lab.AddFault(t, "node-down=worker-1")
+	rig.Contains(t, rig.NewProject(t).Run(t, "adopt", "--talosconfig", lab.Path("talosconfig")).Exits(t, 1).Stdout, "Not adopted: the node worker-1 could not be read")
 }

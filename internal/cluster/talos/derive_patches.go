@@ -20,6 +20,14 @@ func (c Change) Result() string {
 	return text.String()
 }
 
+// Text is the place of the change and the values that a patch gives there. It holds secrets.
+func (c Change) Text() string {
+	if c.value != nil {
+		c.value = c.addition()
+	}
+	return c.Result()
+}
+
 // Shared returns a change that serves both of two nodes whose changes have the same Result.
 func (c Change) Shared(other Change) Change {
 	c.replaces = c.replaces || other.replaces || c.present != other.present
