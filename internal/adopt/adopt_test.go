@@ -72,7 +72,8 @@ func (o origin) generate(m cluster.Machine, controlPlane bool, patches [][]byte)
 		panic(err)
 	}
 	input := must(generate.NewInput("grove", endpoint, kubernetes, generate.WithSecretsBundle(bundle), generate.WithInstallDisk("/dev/sda"),
-		generate.WithVersionContract(&machinery.VersionContract{Major: 1, Minor: o.contract}), generate.WithInstallImage("ghcr.io/siderolabs/installer:"+o.version)))
+		generate.WithVersionContract(&machinery.VersionContract{Major: 1, Minor: o.contract}),
+		generate.WithInstallImage("ghcr.io/siderolabs/installer:"+o.version)))
 	provider := must(input.Config(map[bool]machine.Type{true: machine.TypeControlPlane, false: machine.TypeWorker}[controlPlane]))
 	for _, patch := range patches {
 		provider = must(must(configpatcher.Apply(configpatcher.WithConfig(provider), []configpatcher.Patch{must(configpatcher.LoadPatch(patch))})).Config())
@@ -130,12 +131,14 @@ func TestAdoptedClusterHasNoDiff(t *testing.T) {
 		patches   string
 		want, not []string
 	}{
-		"as talosctl makes it":   {origin: origin{contract: 12, version: "v1.12.6"}, want: []string{"disk: /dev/sda"}, not: []string{"installer", "atches"}},
-		"made for 1.10":          {origin: origin{contract: 10, version: "v1.10.9"}},
-		"upgraded since 1.11":    {origin: origin{contract: 11, version: "v1.13.9", all: []string{doc("LinkConfig, name: eth1")}}, patches: "all.yaml"},
-		"upgraded since 1.5":     {origin: origin{contract: 5, version: "v1.12.6"}, patches: "all.yaml controlplane.yaml worker.yaml"},
-		"in the layout of 1.14":  {origin: origin{contract: 14, version: "v1.14.0"}, want: []string{"disk: /dev/sda"}},
-		"host names the old way": {origin: origin{contract: 12, version: "v1.12.6", all: []string{doc("HostnameConfig, $patch: delete"), "machine: {network: {hostname: HOST}}"}}},
+		"as talosctl makes it":  {origin: origin{contract: 12, version: "v1.12.6"}, want: []string{"disk: /dev/sda"}, not: []string{"installer", "atches"}},
+		"made for 1.10":         {origin: origin{contract: 10, version: "v1.10.9"}},
+		"upgraded since 1.11":   {origin: origin{contract: 11, version: "v1.13.9", all: []string{doc("LinkConfig, name: eth1")}}, patches: "all.yaml"},
+		"upgraded since 1.5":    {origin: origin{contract: 5, version: "v1.12.6"}, patches: "all.yaml controlplane.yaml worker.yaml"},
+		"in the layout of 1.14": {origin: origin{contract: 14, version: "v1.14.0"}, want: []string{"disk: /dev/sda"}},
+		"host names the old way": {
+			origin: origin{contract: 12, version: "v1.12.6", all: []string{doc("HostnameConfig, $patch: delete"), "machine: {network: {hostname: HOST}}"}},
+		},
 		"assorted patches": {
 			origin: origin{
 				contract: 12, version: "v1.12.6",
@@ -144,7 +147,8 @@ func TestAdoptedClusterHasNoDiff(t *testing.T) {
 						"features: {hostDNS: {forwardKubeDNSToHost: false}, kubePrism: {$patch: delete}}, " +
 						"files: [{op: create, path: /var/a, permissions: 0o600, content: 'echo ${HOME} ${A:-b} $${C} " + planted + "'}]}\n" +
 						"cluster: {network: {cni: {name: none}, podSubnets: [10.244.0.0/16, 'fd00::/56'], serviceSubnets: [10.96.0.0/12, 'fd01::/112']}}",
-					doc("LinkConfig, name: eth0, addresses: [{address: ADDRESS/24}]"), doc("RegistryAuthConfig, name: a.test, username: me, password: " + planted),
+					doc("LinkConfig, name: eth0, addresses: [{address: ADDRESS/24}]"),
+					doc("RegistryAuthConfig, name: a.test, username: me, password: " + planted),
 				},
 				controlPlane: []string{
 					"cluster: {allowSchedulingOnControlPlanes: true, proxy: {disabled: true}, apiServer: {admissionControl: [{" + exempt + "}], " +
@@ -153,7 +157,8 @@ func TestAdoptedClusterHasNoDiff(t *testing.T) {
 				},
 				worker: []string{"machine: {nodeLabels: {pool: big}}"},
 			},
-			patches: "all.clear.yaml all.secret.yaml all.yaml controlplane.yaml nodes/cp-1.yaml nodes/cp-2.yaml nodes/worker-1.yaml nodes/worker-2.yaml worker.yaml",
+			patches: "all.clear.yaml all.secret.yaml all.yaml controlplane.yaml " +
+				"nodes/cp-1.yaml nodes/cp-2.yaml nodes/worker-1.yaml nodes/worker-2.yaml worker.yaml",
 			want: []string{
 				"cni: none kubeProxy: false allowSchedulingOnControlPlanes: true", "worker.yaml machine: nodeLabels: pool: big",
 				"- name: PodSecurity configuration: exemptions: namespaces: - storage",
@@ -174,7 +179,8 @@ func TestAdoptedClusterHasNoDiff(t *testing.T) {
 					doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: {$patch: delete}}"), doc("KubeFlannelCNIConfig, $patch: delete"),
 					doc("KubeAdmissionControlConfig, " + exempt), doc("KubeAuditPolicyConfig, configuration: {rules: [{level: None}]}"),
 					doc("KubeEtcdEncryptionConfig, $patch: delete"),
-					doc("KubeEtcdEncryptionConfig, config: {resources: [{resources: [secrets], providers: [{secretbox: {keys: [{name: key1, secret: " + planted + "}]}}]}]}"),
+					doc("KubeEtcdEncryptionConfig, config: {resources: [{resources: [secrets], " +
+						"providers: [{secretbox: {keys: [{name: key1, secret: " + planted + "}]}}]}]}"),
 				},
 			},
 			patches: "all.secret.yaml all.yaml controlplane.clear.yaml controlplane.secret.yaml controlplane.yaml " +
@@ -252,7 +258,8 @@ func TestNothingIsOverwritten(t *testing.T) {
 	}
 
 	files, _ := adoptIn(t, folder(map[string]string{"secrets.yaml": "another", "patches/all.yaml": "mine"}), c)
-	if files["secrets.yaml"] != "another" || files["patches/all.yaml"] != "mine" || files["bootui.secrets.yaml"] == "" || files["bootui.patches/all.yaml"] == "" {
+	if files["secrets.yaml"] != "another" || files["patches/all.yaml"] != "mine" || files["bootui.secrets.yaml"] == "" ||
+		files["bootui.patches/all.yaml"] == "" {
 		t.Error(shown(files))
 	}
 	own := "# from talosctl\n" + string(must(testSecrets().Bytes()))

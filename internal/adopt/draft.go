@@ -73,7 +73,8 @@ func (d *drafter) footer() string {
 		lines = append(lines, "", "# The cluster has these Helm releases. To manage one, add it to apps with the same name and namespace.")
 	}
 	for _, r := range d.Releases {
-		lines = append(lines, "#   "+strings.Join(strings.Fields(safetext.Sanitize(fmt.Sprintf("%s/%s: chart %s %s", r.Namespace, r.Name, r.Chart, r.Version))), " "))
+		release := safetext.Sanitize(fmt.Sprintf("%s/%s: chart %s %s", r.Namespace, r.Name, r.Chart, r.Version))
+		lines = append(lines, "#   "+strings.Join(strings.Fields(release), " "))
 	}
 	return strings.Join(append(lines, ""), "\n")
 }

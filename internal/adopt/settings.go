@@ -152,7 +152,8 @@ func (d *drafter) talosVersion() (string, error) {
 func (d *drafter) diskOf(n Node) disk {
 	chosen := n.Config.Disk
 	matches, err := talos.SelectDisks(chosen, n.Machine.Disks)
-	if system := n.Machine.SystemDisk; err == nil && system != "" && !chosen.IsZero() && !slices.ContainsFunc(matches, func(d cluster.Disk) bool { return d.Path == system }) {
+	if system := n.Machine.SystemDisk; err == nil && system != "" && !chosen.IsZero() &&
+		!slices.ContainsFunc(matches, func(d cluster.Disk) bool { return d.Path == system }) {
 		d.note("%s runs from %s, but its machine config names the disk %s: correct that before it is installed again", n.Name(), system, chosen)
 	}
 	if !n.Config.DiskIsPlain() {

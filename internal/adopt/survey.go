@@ -52,7 +52,8 @@ func Survey(ctx context.Context, credentials *talos.Credentials, addresses []str
 	given, errs := parallel.Map(parallelism, addresses, func(address string) (Node, error) { return s.read(ctx, address) })
 	first := slices.IndexFunc(given, func(n Node) bool { return n.Config != nil && n.Config.ControlPlane })
 	if first < 0 {
-		return nil, errors.Join(append(errs, errors.New("no control plane node could be read, and only those hold the cluster's secrets: name one with --nodes"))...)
+		errs = append(errs, errors.New("no control plane node could be read, and only those hold the cluster's secrets: name one with --nodes"))
+		return nil, errors.Join(errs...)
 	}
 	c := &Cluster{}
 	var err error

@@ -30,7 +30,8 @@ func TestTopfWithTheDocumentsOfTalos114(t *testing.T) {
 			files: with(files{"all/a.yaml": doc("KubeNodeConfig, labels: {a: b}")}), want: all("bootui lets the control planes run workloads"),
 		},
 		"a deleted taint does": {
-			files: with(files{"all/a.yaml": doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: {$patch: delete}}")}), not: all("run workloads"),
+			files: with(files{"all/a.yaml": doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: {$patch: delete}}")}),
+			not:   all("run workloads"),
 		},
 		"a kind twice in a file": {files: with(files{"all/a.yaml": doc("SysctlConfig") + doc("SysctlConfig")}), want: all("- all/a.yaml"), not: all("copied")},
 		"the selector stays after a patch that would erase it": {

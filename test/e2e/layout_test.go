@@ -17,7 +17,8 @@ func TestTopfRepositoryBootstrapsTalos114(t *testing.T) {
 	doc := func(fields string) string { return "---\n{apiVersion: v1alpha1, kind: " + fields + "}\n" }
 	for name, text := range map[string]string{
 		"topf.yaml": "clusterName: grove\nclusterEndpoint: https://NET.11:6443\ntalosVersion: v1.14.0\nkubernetesVersion: v1.37.0\nnodes:\n" +
-			"  - {host: cp-1, ip: NET.11, role: control-plane, data: {disk: /dev/sda}}\n  - {host: worker-1, ip: NET.21, role: worker, data: {disk: /dev/sda}}\n",
+			"  - {host: cp-1, ip: NET.11, role: control-plane, data: {disk: /dev/sda}}\n" +
+			"  - {host: worker-1, ip: NET.21, role: worker, data: {disk: /dev/sda}}\n",
 		"all/disk.yaml.tpl": doc(`UnattendedInstallConfig, provisioning: {diskSelector: {match: 'disk.dev_path == "{{ .Node.Data.disk }}" && !disk.cdrom'}}`),
 		"all/node.yaml":     doc("KubeNodeConfig, labels: {room: attic}") + doc("KubeNetworkConfig, podSubnets: [172.20.0.0/16]"),
 		"control-plane/node.yaml": doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: {$patch: delete}}") +
@@ -55,5 +56,6 @@ func TestTopfRepositoryBootstrapsTalos114(t *testing.T) {
 	rig.Contains(t, lab.Run(t, "up").Exits(t, 2).String(), "- KubeAPIServerConfig.certExtraSANs[1]", "! the control plane nodes will be tainted")
 
 	lab.AddFault(t, "node-down=worker-1")
-	rig.Contains(t, rig.NewProject(t).Run(t, "adopt", "--talosconfig", lab.Path("talosconfig")).Exits(t, 1).Stdout, "Not adopted: the node worker-1 could not be read")
+	rig.Contains(t, rig.NewProject(t).Run(t, "adopt", "--talosconfig", lab.Path("talosconfig")).Exits(t, 1).Stdout,
+		"Not adopted: the node worker-1 could not be read")
 }

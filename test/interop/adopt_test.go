@@ -16,16 +16,19 @@ func TestClusterMadeByTalosctlIsAdopted(t *testing.T) {
 		// With discovery off, only Kubernetes knows of the worker.
 		"v1.12.6": "machine: {sysctls: {vm.swappiness: '1'}, install: {diskSelector: {size: '>= 100GB'}}}\ncluster: {discovery: {enabled: false}}\n---\n" +
 			"{apiVersion: v1alpha1, kind: RegistryAuthConfig, name: registry.test, username: me, password: " + password + "}",
-		"v1.11.6": "machine: {registries: {config: {registry.test: {auth: {username: me, password: " + password + "}}}}, features: {hostDNS: {forwardKubeDNSToHost: false}}}",
+		"v1.11.6": "machine: {registries: {config: {registry.test: {auth: {username: me, password: " + password + "}}}}, " +
+			"features: {hostDNS: {forwardKubeDNSToHost: false}}}",
 	} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			lab := rig.StartLab(t, "--talos", version, "--workers", "1")
 			controlPlane, worker := talosctlOnLab{t, lab, lab.Nodes[0].Address}, talosctlOnLab{t, lab, lab.Nodes[1].Address}
 			lab.Write(t, "all.yaml", patch)
-			lab.Exec(t, "talosctl", "gen", "config", "grove", "https://"+controlPlane.node+":6443", "--talos-version", version, "--kubernetes-version", "1.34.1",
+			lab.Exec(t, "talosctl", "gen", "config", "grove", "https://"+controlPlane.node+":6443", "--talos-version", version, "--kubernetes-version",
+				"1.34.1",
 				"--install-image", "ghcr.io/siderolabs/installer:"+version, "--config-patch", "@all.yaml",
-				"--config-patch-control-plane", "cluster: {apiServer: {certSANs: [api.grove.test]}}", "--config-patch-worker", "machine: {nodeLabels: {pool: big}}").Exits(t, 0)
+				"--config-patch-control-plane", "cluster: {apiServer: {certSANs: [api.grove.test]}}", "--config-patch-worker",
+				"machine: {nodeLabels: {pool: big}}").Exits(t, 0)
 			lab.Exec(t, "talosctl", "--talosconfig", "talosconfig", "config", "endpoint", controlPlane.node).Exits(t, 0)
 			controlPlane.says("apply-config --insecure -f controlplane.yaml", 0)
 			worker.says("apply-config --insecure -f worker.yaml", 0)
@@ -46,7 +49,8 @@ func TestClusterMadeByTalosctlIsAdopted(t *testing.T) {
 				Releases []struct{ Name, Chart, Version string }
 			}
 			rig.Must(t, json.Unmarshal([]byte(result.Stdout), &adoption))
-			if len(adoption.Nodes) != 2 || len(adoption.Releases) != 1 || adoption.Releases[0].Chart != "notebook" || strings.Contains(result.String(), password) {
+			if len(adoption.Nodes) != 2 || len(adoption.Releases) != 1 || adoption.Releases[0].Chart != "notebook" ||
+				strings.Contains(result.String(), password) {
 				t.Errorf("got %s", result)
 			}
 			p.Exec(t, "git", "add", "-A").Exits(t, 0)

@@ -20,8 +20,8 @@ var (
 	// opaque matches the paths of free text that often holds secrets.
 	opaque = regexp.MustCompile(`(?i)(\.contents?|\.manifest|\.environment\[\d+]|\.apiUrl|Headers\.[^.]+)$`)
 	// public matches the paths of settings that name the node or its software, or that tune its kernel.
-	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|^machine\.(sysctls|sysfs|install\.disk)|` +
-		`^(SysctlConfig|SysfsConfig|UnattendedInstallConfig|KubeClusterConfig)\.`)
+	public = regexp.MustCompile(`\.(image|kind|apiVersion|name|hostname|clusterName|controlPlane\.endpoint|interface|link)$|` +
+		`^machine\.(sysctls|sysfs|install\.disk)|^(SysctlConfig|SysfsConfig|UnattendedInstallConfig|KubeClusterConfig)\.`)
 )
 
 // settings visits every value of a config or patch, with a path such as

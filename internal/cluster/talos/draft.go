@@ -71,7 +71,8 @@ func (d *draft) patchDocument(doc layout.Document) (err error) {
 		}
 	case absent && hasDeletion(doc):
 		if !layout.Generated(doc.ID()) {
-			d.warnings = append(d.warnings, fmt.Sprintf("a patch has a `$patch: delete` for %s, but there is no such document: check its kind and name", doc.ID()))
+			d.warnings = append(d.warnings,
+				fmt.Sprintf("a patch has a `$patch: delete` for %s, but there is no such document: check its kind and name", doc.ID()))
 		}
 		fallthrough
 	case known < 0 && !absent, d.hasNewer(doc):

@@ -114,9 +114,13 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 		warning string
 	}{
 		"no replacing document keeps the old layout": {
-			patches: []string{doc("SysctlConfig, params: {a: '1'}"), doc("ResolverConfig, nameservers: [{address: 192.0.2.53}]"), deleted("SecurityProfileConfig")},
-			adjust:  func(s *Spec) { s.NewLayout = false },
-			want:    want{"machine.install.disk": "/dev/sda", "machine.features.hostDNS.enabled": "true", "SysctlConfig.params.a": "1", "FilesystemTrimConfig.kind": "-"},
+			patches: []string{
+				doc("SysctlConfig, params: {a: '1'}"), doc("ResolverConfig, nameservers: [{address: 192.0.2.53}]"), deleted("SecurityProfileConfig"),
+			},
+			adjust: func(s *Spec) { s.NewLayout = false },
+			want: want{
+				"machine.install.disk": "/dev/sda", "machine.features.hostDNS.enabled": "true", "SysctlConfig.params.a": "1", "FilesystemTrimConfig.kind": "-",
+			},
 		},
 		"one deletion brings the whole layout": {
 			patches: []string{deleted("KubeFlannelCNIConfig")},
@@ -147,7 +151,10 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 		},
 		"bootui untaints":              {adjust: schedulable, want: want{taint: "-", exclusion: "-"}},
 		"the usual patch untaints too": {patches: []string{untaint}, adjust: schedulable, want: want{taint: "-"}},
-		"a patch taints":               {patches: []string{doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: NoExecute}")}, adjust: schedulable, want: want{taint: "NoExecute"}},
+		"a patch taints": {
+			patches: []string{doc("KubeNodeConfig, taints: {node-role.kubernetes.io/control-plane: NoExecute}")}, adjust: schedulable,
+			want: want{taint: "NoExecute"},
+		},
 		"own settings outlast deletions": {
 			patches: []string{deleted("KubeNodeConfig"), deleted("KubeProxyConfig"), deleted("KubeNetworkConfig"), deleted("UnattendedInstallConfig")},
 			adjust:  func(s *Spec) { s.Schedulable, s.NoCNI, s.NoKubeProxy = true, true, true },
@@ -158,7 +165,8 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 			patches: []string{doc("UnattendedInstallConfig, provisioning: {diskSelector: {match: disk.rotational}}")},
 			adjust:  func(s *Spec) { s.Disk = cluster.DiskSelector{} },
 			want: want{
-				match: "disk.rotational", "UnattendedInstallConfig.installer.image": "example.test/installer:v1", "UnattendedInstallConfig.provisioning.wipe": "false",
+				match: "disk.rotational", "UnattendedInstallConfig.installer.image": "example.test/installer:v1",
+				"UnattendedInstallConfig.provisioning.wipe": "false",
 			},
 		},
 		"the node's disk wins": {
@@ -166,9 +174,12 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 			adjust:  func(s *Spec) { s.Disk.Path = "/dev/disk/by-id/a" },
 			want:    want{match: `"/dev/disk/by-id/a" in disk.symlinks`, "UnattendedInstallConfig.installer.image": "mine"},
 		},
-		"no disk, no install document": {adjust: func(s *Spec) { s.Disk = cluster.DiskSelector{} }, want: want{"UnattendedInstallConfig.kind": "-", "machine.install.image": "-"}},
+		"no disk, no install document": {
+			adjust: func(s *Spec) { s.Disk = cluster.DiskSelector{} }, want: want{"UnattendedInstallConfig.kind": "-", "machine.install.image": "-"},
+		},
 		"lists append or replace, and a kind may come twice": {
-			patches: []string{doc("KubeAPIServerConfig, certExtraSANs: [a.test], extraArgs: {a: [b], c: d}") + "\n---\n" + doc("KubeAPIServerConfig, image: '', extraArgs: {a: [e]}"),
+			patches: []string{doc("KubeAPIServerConfig, certExtraSANs: [a.test], extraArgs: {a: [b], c: d}") + "\n---\n" +
+				doc("KubeAPIServerConfig, image: '', extraArgs: {a: [e]}"),
 				doc("KubeNetworkConfig, podSubnets: [172.20.0.0/16]"), doc("KubeAuditPolicyConfig, configuration: {rules: [{level: None}]}"),
 				doc("KubeAdmissionControlConfig, name: PodSecurity, configuration: {exemptions: {namespaces: [storage]}}")},
 			want: want{
@@ -181,7 +192,10 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 		"an item is deleted by its first key, and false replaces": {
 			patches: []string{doc("ResolverConfig, nameservers: [{address: 192.0.2.1}, {address: 192.0.2.2}], hostDNS: {forwardKubeDNSToHost: false}"),
 				doc("ResolverConfig, nameservers: [{address: 192.0.2.1, $patch: delete}]")},
-			want: want{"ResolverConfig.nameservers[0].address": "192.0.2.2", "ResolverConfig.hostDNS.enabled": "true", "ResolverConfig.hostDNS.forwardKubeDNSToHost": "false"},
+			want: want{
+				"ResolverConfig.nameservers[0].address": "192.0.2.2", "ResolverConfig.hostDNS.enabled": "true",
+				"ResolverConfig.hostDNS.forwardKubeDNSToHost": "false",
+			},
 		},
 		"an unset field can be deleted": {patches: []string{doc("KubeletConfig, clusterDNS: {$patch: delete}")}},
 		"an older kind gains a field, and is deleted whole": {
@@ -189,8 +203,13 @@ func TestFormsAndPatchesOfANewNode(t *testing.T) {
 			want:    want{"TimeSyncConfig.kind": "-"},
 		},
 		"newer values of older kinds": {
-			patches: []string{doc("VolumeConfig, name: LOG, provisioning: {maxSize: 1GiB}"), doc("VolumeConfig, name: EPHEMERAL, provisioning: {maxSize: -9GiB}")},
-			want:    want{"VolumeConfig/LOG.provisioning.maxSize": "1GiB", "VolumeConfig/EPHEMERAL.mount.secure": "true", "VolumeConfig/EPHEMERAL.provisioning.maxSize": "-9GiB"},
+			patches: []string{
+				doc("VolumeConfig, name: LOG, provisioning: {maxSize: 1GiB}"), doc("VolumeConfig, name: EPHEMERAL, provisioning: {maxSize: -9GiB}"),
+			},
+			want: want{
+				"VolumeConfig/LOG.provisioning.maxSize": "1GiB", "VolumeConfig/EPHEMERAL.mount.secure": "true",
+				"VolumeConfig/EPHEMERAL.provisioning.maxSize": "-9GiB",
+			},
 		},
 		"aliases": {
 			patches: []string{doc("KubeNodeConfig, labels: &both {a: b}, annotations: {<<: *both, c: d}")},
@@ -369,7 +388,8 @@ func TestOneImageChanges(t *testing.T) {
 		}
 	}
 	bare := must(ReadConfig([]byte("# mine\nmachine:\n    type: worker\n")))
-	if got := string(must(bare.WithVersion(Kubelet, "1.34.2")).Data); got != string(bare.Data)+"    kubelet:\n        image: ghcr.io/siderolabs/kubelet:v1.34.2\n" {
+	if got := string(must(bare.WithVersion(Kubelet,
+		"1.34.2")).Data); got != string(bare.Data)+"    kubelet:\n        image: ghcr.io/siderolabs/kubelet:v1.34.2\n" {
 		t.Errorf("got %s", got)
 	}
 	if _, err := bare.WithVersion(Scheduler, "v1.34.2"); err == nil || must(bare.WithInstaller("next")) != bare {

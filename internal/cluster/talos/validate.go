@@ -46,7 +46,8 @@ func LoadConfig(data []byte, release Minor) (*Config, error) {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
 	for _, id := range unchecked {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is newer than Talos v1.%d or misspelt, so it is passed through and only the node can check it", id, min(release, newest)))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is newer than Talos v1.%d or misspelt, so it is passed through and only the node can check it", id,
+			min(release, newest)))
 	}
 
 	warnings, err := validateKnown(data, release)

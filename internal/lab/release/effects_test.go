@@ -25,7 +25,8 @@ func TestTheDocumentsOfTalos114TakeEffect(t *testing.T) {
 	}
 	cluster := c.Cluster()
 	got := fmt.Sprintln(cluster.Name(), cluster.Endpoint(), cluster.Network().PodCIDRs(), cluster.Network().CNI().Name(), cluster.Proxy().Enabled(),
-		c.Machine().Kubelet().Image(), c.Machine().NodeTaints(), cluster.APIServer().AdmissionControl()[0].Name(), string(cluster.IssuingCA().Key), cluster.Discovery().Enabled())
+		c.Machine().Kubelet().Image(), c.Machine().NodeTaints(), cluster.APIServer().AdmissionControl()[0].Name(), string(cluster.IssuingCA().Key),
+		cluster.Discovery().Enabled())
 	if want := "a https://192.0.2.1:6443 [172.20.0.0/16] none false kubelet:v1.37.0 map[a:NoSchedule] PodSecurity private true\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
@@ -47,7 +48,8 @@ func TestWhatTalos114Refuses(t *testing.T) {
 		"volumeSelector.match is required":                          documents("worker", "UnattendedInstallConfig"),
 		"etcd encryption config is required":                        documents("controlplane", "KubeAPIServerCAConfig"),
 		"unknown keys":                                              documents("controlplane", "KubeFlannelCNIConfig, $patch: delete"),
-		".machine.nodeLabels is already set":                        strings.Replace(documents("worker", "KubeNodeConfig"), "worker", "worker, nodeLabels: {}", 1),
+		".machine.nodeLabels is already set": strings.Replace(documents("worker", "KubeNodeConfig"), "worker",
+			"worker, nodeLabels: {}", 1),
 	} {
 		c, err := load(t, "v1.14.0", text)
 		if err == nil {

@@ -115,11 +115,20 @@ func TestChecksFollowTheForm(t *testing.T) {
 		{finishedAlone + cniApp, finished(talos.Spec{Schedulable: true}), "remove KubeFlannelCNIConfig from a.yaml"},
 		{alone, patch("KubeFlannelCNIConfig, $patch: delete"), "the cluster has no CNI"},
 		{alone + cniApp, patch("KubeFlannelCNIConfig, $patch: delete"), "<nil> []"},
-		{alone + cniApp, patch("KubeInlineManifestConfig, name: a"), "<nil> [app mesh is a CNI, and Talos installs Flannel too: unless you want both, set `cni: none`"},
-		{alone, patch("KubeNetworkConfig, podSubnets: [192.0.2.0/24]"), "such as {apiVersion: v1alpha1, kind: KubeNetworkConfig, podSubnets: [172.20.0.0/16], serviceSubnets:"},
+		{
+			alone + cniApp, patch("KubeInlineManifestConfig, name: a"),
+			"<nil> [app mesh is a CNI, and Talos installs Flannel too: unless you want both, set `cni: none`",
+		},
+		{
+			alone, patch("KubeNetworkConfig, podSubnets: [192.0.2.0/24]"),
+			"such as {apiVersion: v1alpha1, kind: KubeNetworkConfig, podSubnets: [172.20.0.0/16], serviceSubnets:",
+		},
 		{alone, patch("KubeNodeConfig, nodeIP: {validSubnets: [10.100.0.0/24]}"), "patch.yaml: 10.100.0.0/24 in KubeNodeConfig.nodeIP.validSubnets is inside"},
 		{alone, patch("ResolverConfig, nameservers: [{address: 10.100.0.1}]"), "<nil> [patch.yaml: 10.100.0.1 in ResolverConfig.nameservers.address is inside"},
-		{alone, patch("KubeAdmissionControlConfig, name: PodSecurity, configuration: {exemptions: {namespaces: [kube-system]}}"), "fix: leave kube-system out of the patch"},
+		{
+			alone, patch("KubeAdmissionControlConfig, name: PodSecurity, configuration: {exemptions: {namespaces: [kube-system]}}"),
+			"fix: leave kube-system out of the patch",
+		},
 		{alone + "  extensions: [zfs]\n", patch("UnattendedInstallConfig, installer: {image: a.test/b}"), "remove UnattendedInstallConfig's installer.image"},
 		{strings.Replace(alone, "v1.14.0", "v1.15.0", 1), patch("KubeProxyConfig"), "<nil> [Talos v1.15.0 is newer than this bootui"},
 	} {

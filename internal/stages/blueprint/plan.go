@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,7 @@ func (n *Node) summary() []string {
 	if n.BootAddress != "" {
 		where += ", booted at " + n.BootAddress
 	}
-	lines := []string{where, "if in maintenance mode: wipe " + n.Draft.Disk.String() + " and install " + n.Draft.Installer}
+	lines := []string{where, "if in maintenance mode: wipe " + n.Draft.Disk.String() + " and install " + cmp.Or(n.Draft.Installer, "the Talos that it booted")}
 	if n.Draft.Disk.IsZero() {
 		lines[1] = "no disk: Talos must be installed already, or run in a container"
 	}

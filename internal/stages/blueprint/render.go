@@ -35,7 +35,8 @@ func (b *Blueprint) render(n *Node, spec talos.Spec) (*talos.Config, error) {
 	}
 	at := config.Position{File: n.patchNames[blamed.Index]}
 	if spec.Running != nil && spec.Release < n.spec.Release { // the draft, for the newer Talos, took the patch
-		return nil, config.Problems{at.Problem(fmt.Sprintf("%s still runs Talos %s, which rejects this patch: %v", n.Name, spec.Machine.Version, err), upgradeFirst)}
+		message := fmt.Sprintf("%s still runs Talos %s, which rejects this patch: %v", n.Name, spec.Machine.Version, err)
+		return nil, config.Problems{at.Problem(message, upgradeFirst)}
 	}
 	return nil, config.Problems{at.Problem(fmt.Sprintf("Talos v1.%d rejects this patch: %v", spec.Release, err), patchFix(err.Error()))}
 }

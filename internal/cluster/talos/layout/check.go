@@ -28,7 +28,8 @@ func (ds Documents) Check(controlPlane bool) (faults, warnings []string) {
 			faults = append(faults, doc.ID()+": "+fault)
 		}
 		for _, key := range rules.unknownKeys(doc.Node, "") {
-			warnings = append(warnings, fmt.Sprintf("%s has the key %s, which is newer than Talos v1.%d.0 or misspelt, so only the node can check it", doc.ID(), key, Split))
+			warnings = append(warnings, fmt.Sprintf("%s has the key %s, which is newer than Talos v1.%d.0 or misspelt, so only the node can check it",
+				doc.ID(), key, Split))
 		}
 	}
 	if slices.Sort(misplaced); len(misplaced) > 0 {
@@ -138,7 +139,8 @@ func (ds Documents) missingCompanions() (faults []string) {
 		faults = append(faults, apiServerKind+" needs the "+authorizerKind+" documents of the types Node and RBAC, which Talos no longer adds by itself")
 	}
 	if ds.Has("KubeClusterConfig") && main.At("cluster.serviceAccount") != nil {
-		faults = append(faults, "cluster.serviceAccount takes its issuer from cluster.controlPlane, so with KubeClusterConfig it must be a KubeServiceAccountConfig")
+		faults = append(faults, "cluster.serviceAccount takes its issuer from cluster.controlPlane, "+
+			"so with KubeClusterConfig it must be a KubeServiceAccountConfig")
 	}
 	encrypts := ds.Has(EncryptionKind) || slices.ContainsFunc(kinds[EncryptionKind].replaces.all(), func(key string) bool { return main.Text(key) != "" })
 	if ds.Has(caKind) && !encrypts {

@@ -174,7 +174,8 @@ func (c Choice) keepEncryption(main Document) Document {
 
 // Generated reports whether the whole layout has a document with this ID on some node, so that deleting it is no mistake.
 func Generated(id string) bool {
-	const named paths = "DiscoveryServiceConfig/default VolumeConfig/EPHEMERAL KubeAdmissionControlConfig/PodSecurity KubeAuthorizerConfig/node KubeAuthorizerConfig/rbac"
+	const named paths = "DiscoveryServiceConfig/default VolumeConfig/EPHEMERAL KubeAdmissionControlConfig/PodSecurity " +
+		"KubeAuthorizerConfig/node KubeAuthorizerConfig/rbac"
 	if kind, _, hasName := strings.Cut(id, "/"); hasName || kinds[kind].keys.has("name") {
 		return named.has(id)
 	}

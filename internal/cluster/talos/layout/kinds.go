@@ -72,14 +72,17 @@ var kinds = map[string]kind{
 	"RawVolumeConfig":      {since: 11, selectors: volume},
 	"SwapVolumeConfig":     {since: 11, selectors: volume},
 	"ExistingVolumeConfig": {since: 11, selectors: "discovery.volumeSelector.match"},
-	"ResolverConfig":       {since: 12, replaces: "machine.features.hostDNS machine.network.nameservers machine.network.searchDomains machine.network.disableSearchDomain"},
+	"ResolverConfig": {
+		since: 12, replaces: "machine.features.hostDNS machine.network.nameservers machine.network.searchDomains machine.network.disableSearchDomain",
+	},
 
 	"BlackholeRouteConfig":    {since: 13, keys: "name metric"},
 	"EnvironmentConfig":       {since: 13, keys: "variables", texts: "variables"},
 	"ExternalVolumeConfig":    {since: 13, keys: "name filesystemType mount"},
 	"ImageVerificationConfig": {since: 13, keys: "rules"},
 	"KubeSpanConfig": {
-		since: 13, keys: "enabled advertiseKubernetesNetworks allowDownPeerBypass harvestExtraEndpoints mtu filters.endpoints filters.excludeAdvertisedNetworks",
+		since:    13,
+		keys:     "enabled advertiseKubernetesNetworks allowDownPeerBypass harvestExtraEndpoints mtu filters.endpoints filters.excludeAdvertisedNetworks",
 		replaces: "machine.network.kubespan",
 	},
 	"RoutingRuleConfig": {since: 13, keys: "name src dst table action iifName oifName fwMark fwMask"},
@@ -109,20 +112,26 @@ var kinds = map[string]kind{
 	"SysfsConfig":              {since: 14, keys: "params", texts: "params"},
 	"UdevRulesConfig":          {since: 14, keys: "rules"},
 	"VethConfig":               {since: 14, keys: link + " peer"},
-	InstallKind:                {since: 14, keys: "reboot installer.image provisioning.wipe " + volume, required: volume, selectors: volume, replaces: "machine.install"},
+	InstallKind: {
+		since: 14, keys: "reboot installer.image provisioning.wipe " + volume, required: volume, selectors: volume, replaces: "machine.install",
+	},
 
-	caKind:                         {since: 14, keys: "issuingCA.cert issuingCA.key acceptedCAs", replaces: "cluster.ca"},
-	"KubeClusterConfig":            {since: 14, keys: "clusterName endpoint", required: "clusterName endpoint", replaces: "cluster.clusterName cluster.controlPlane.endpoint"},
+	caKind: {since: 14, keys: "issuingCA.cert issuingCA.key acceptedCAs", replaces: "cluster.ca"},
+	"KubeClusterConfig": {
+		since: 14, keys: "clusterName endpoint", required: "clusterName endpoint", replaces: "cluster.clusterName cluster.controlPlane.endpoint",
+	},
 	"KubeCredentialProviderConfig": {since: 14, keys: "configuration", whole: "configuration", replaces: "machine.kubelet"},
 	"KubeExternalManifestConfig":   {since: 14, keys: "name headers url", required: "name url"},
 	"KubeInlineManifestConfig":     {since: 14, keys: "name manifest", required: "name"},
 	"KubePrismConfig":              {since: 14, keys: "port tlsServerName", required: "port", replaces: "machine.features.kubePrism"},
 	"KubeStaticPodConfig":          {since: 14, keys: "name pod", required: "name pod", whole: "pod"},
 	"KubeletConfig": {
-		since: 14, keys: "image config extraArgs clusterDNS defaultRuntimeSeccompProfileEnabled", required: "image", free: "config", replaces: "machine.kubelet",
+		since: 14, keys: "image config extraArgs clusterDNS defaultRuntimeSeccompProfileEnabled", required: "image", free: "config",
+		replaces: "machine.kubelet",
 	},
 	networkKind: {
-		since: 14, keys: "dnsDomain podSubnets serviceSubnets nodeCIDRMaskSizeIPv4 nodeCIDRMaskSizeIPv6", whole: "podSubnets serviceSubnets", replaces: "cluster.network",
+		since: 14, keys: "dnsDomain podSubnets serviceSubnets nodeCIDRMaskSizeIPv4 nodeCIDRMaskSizeIPv6", whole: "podSubnets serviceSubnets",
+		replaces: "cluster.network",
 	},
 	NodeKind: {
 		since: 14, keys: "skipNodeRegistration registerWithFQDN nodeIP.validSubnets labels annotations taints", texts: "labels annotations",
@@ -133,7 +142,9 @@ var kinds = map[string]kind{
 	admissionKind: {
 		since: 14, controlPlane: true, keys: "name configuration", required: "name", free: "configuration", replaces: "cluster.apiServer.admissionControl",
 	},
-	"KubeAggregatorCAConfig": {since: 14, controlPlane: true, keys: "issuingCA.cert issuingCA.key acceptedCAs", required: "issuingCA", replaces: "cluster.aggregatorCA"},
+	"KubeAggregatorCAConfig": {
+		since: 14, controlPlane: true, keys: "issuingCA.cert issuingCA.key acceptedCAs", required: "issuingCA", replaces: "cluster.aggregatorCA",
+	},
 	apiServerKind: {
 		since: 14, controlPlane: true, keys: component + " env apiPort certExtraSANs startupProbes", required: "image",
 		replaces: "cluster.apiServer cluster.controlPlane.localAPIServerPort",
@@ -144,11 +155,13 @@ var kinds = map[string]kind{
 		since: 14, controlPlane: true, keys: "name type webhook", required: "name type", free: "webhook", replaces: "cluster.apiServer.admissionControl",
 	},
 	"KubeControllerManagerConfig": {
-		since: 14, controlPlane: true, keys: component + " enabled env", required: "image", replaces: "cluster.controllerManager machine.controlPlane.controllerManager",
+		since: 14, controlPlane: true, keys: component + " enabled env", required: "image",
+		replaces: "cluster.controllerManager machine.controlPlane.controllerManager",
 	},
 	"KubeCoreDNSConfig": {since: 14, controlPlane: true, keys: "enabled image", replaces: "cluster.coreDNS"},
 	EncryptionKind: {
-		since: 14, controlPlane: true, keys: "config", required: "config", free: "config", replaces: "cluster.secretboxEncryptionSecret cluster.aescbcEncryptionSecret",
+		since: 14, controlPlane: true, keys: "config", required: "config", free: "config",
+		replaces: "cluster.secretboxEncryptionSecret cluster.aescbcEncryptionSecret",
 	},
 	flannelKind: {
 		since: 14, controlPlane: true, keys: "backendType backendPort backendMTU backendExtraConfig resources extraArgs kubeNetworkPoliciesEnabled",

@@ -56,13 +56,18 @@ var sections = []section{
 	{
 		kinds: NodeKind, template: "{nodeIP: {}}", raise: raiseNode, fold: foldNode,
 		moves: append(same("machine.kubelet", "nodeIP skipNodeRegistration registerWithFQDN"),
-			move{old: "machine.nodeLabels", new: "labels"}, move{old: "machine.nodeAnnotations", new: "annotations"}, move{old: "machine.nodeTaints", new: "taints"}),
+			move{old: "machine.nodeLabels", new: "labels"}, move{old: "machine.nodeAnnotations", new: "annotations"},
+			move{old: "machine.nodeTaints", new: "taints"}),
 	},
 	{
 		kinds: "KubeletConfig KubeCredentialProviderConfig", template: "{image: '', config: {}}",
-		moves: append(same("machine.kubelet", "image extraArgs clusterDNS defaultRuntimeSeccompProfileEnabled"), move{old: "machine.kubelet.extraConfig", new: "config"}),
+		moves: append(same("machine.kubelet", "image extraArgs clusterDNS defaultRuntimeSeccompProfileEnabled"),
+			move{old: "machine.kubelet.extraConfig", new: "config"}),
 	},
-	{kinds: networkKind + " " + flannelKind, template: "{}", moves: same("cluster.network", "dnsDomain podSubnets serviceSubnets"), raise: raiseFlannel, fold: foldFlannel},
+	{
+		kinds: networkKind + " " + flannelKind, template: "{}", moves: same("cluster.network", "dnsDomain podSubnets serviceSubnets"), raise: raiseFlannel,
+		fold: foldFlannel,
+	},
 	{kinds: caKind, template: "{}", moves: certificate("cluster.ca"), raise: raiseCA},
 	{kinds: "KubePrismConfig", template: "{}", moves: same("machine.features.kubePrism", "port")},
 	{kinds: "KubeAggregatorCAConfig", template: "{}", moves: certificate("cluster.aggregatorCA")},
@@ -93,7 +98,10 @@ var sections = []section{
 		moves: append(same("cluster.proxy", "image mode extraArgs"), move{old: "cluster.proxy.disabled", new: "enabled", opposite: true}),
 	},
 	{kinds: "KubeCoreDNSConfig", moves: append(same("cluster.coreDNS", "image"), move{old: "cluster.coreDNS.disabled", new: "enabled", opposite: true})},
-	{kinds: "KubeTalosAPIAccessConfig", moves: same("machine.features.kubernetesTalosAPIAccess", "allowedRoles allowedKubernetesNamespaces"), fold: foldAPIAccess},
+	{
+		kinds: "KubeTalosAPIAccessConfig", moves: same("machine.features.kubernetesTalosAPIAccess", "allowedRoles allowedKubernetesNamespaces"),
+		fold: foldAPIAccess,
+	},
 	{kinds: "ImageCacheConfig", moves: []move{{old: "machine.features.imageCache.localEnabled", new: "local.enabled"}}},
 	{kinds: "CRIBaseRuntimeSpecConfig", moves: []move{{old: "machine.baseRuntimeSpecOverrides", new: "overrides"}}},
 }
