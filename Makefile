@@ -21,7 +21,7 @@ TEST := go test -vet=off -ldflags=-s -timeout 30m -parallel $(or $(PARALLEL),4)
 RACE_TEST = $(if $(or $(CI),$(shell command -v "$$(go env CC)")),CGO_ENABLED=1 $(TEST) -race,\
   @echo 'There is no C compiler, so the engine is tested without the race detector.'; $(TEST))
 
-.PHONY: build install dist demo demo-init test interop chaos bench lint picture clean help
+.PHONY: build install dist demo demo-init demo-upgrade test interop chaos bench lint picture clean help
 
 build: ## write bin/bootui and bin/bootlab
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -39,6 +39,9 @@ demo: build programs ## bootstrap a lab in the console; FAULT=NAME breaks someth
 
 demo-init: build programs ## answer the wizard against a lab of three machines
 	@scripts/demo.sh init
+
+demo-upgrade: build programs ## upgrade a lab's Talos and Kubernetes; FAULT=NAME breaks something
+	@scripts/demo.sh upgrade '$(FAULT)'
 
 test: build programs ## run the unit and end-to-end tests
 	$(RACE_TEST) ./internal/engine

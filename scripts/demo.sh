@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs bootui against a fresh lab in .demo/. Use `make demo` or `make demo-init`.
+# Runs bootui against a fresh lab in .demo/. Use `make demo`, `make demo-init` or `make demo-upgrade`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 mode=$1 fault=${2:-}
@@ -8,11 +8,11 @@ bin=$PWD/bin dir=${DEMO_DIR:-$PWD/.demo} net=${DEMO_NET:-127.0.1}
 attended() { [ -t 0 ] && [ -t 1 ]; }
 pause() { if attended; then read -r -p "$1" _ || true; fi; }
 
-if [ "$mode" = init ]; then
-  lab_flags=(--controlplanes 3)
-else
-  lab_flags=(--controlplanes 3 --workers 2 --cni none --vip ${fault:+--fault "$fault"})
-fi
+case $mode in
+  init) lab_flags=(--talos v1.14.2 --controlplanes 3) ;;
+  upgrade) lab_flags=(--talos v1.13.9 --controlplanes 3 --workers 2 --vip) ;;
+  *) lab_flags=(--talos v1.14.2 --controlplanes 3 --workers 2 --cni none --vip ${fault:+--fault "$fault"}) ;;
+esac
 
 if [ -e "$dir" ] && [ ! -e "$dir/lab.log" ]; then
   echo "$dir is not a demo's folder: remove it, or set DEMO_DIR." >&2
@@ -27,7 +27,7 @@ mkdir -p "$dir"
 
 # In a process group of its own, the lab is spared a Ctrl-C meant for bootui.
 set -m
-"$bin/bootlab" up --dir "$dir" --net "$net" --talos v1.14.2 "${lab_flags[@]}" </dev/null >"$dir/lab.log" 2>&1 &
+"$bin/bootlab" up --dir "$dir" --net "$net" "${lab_flags[@]}" </dev/null >"$dir/lab.log" 2>&1 &
 lab=$!
 set +m
 echo "$lab" >"$dir/lab.pid"
@@ -52,6 +52,24 @@ if [ "$mode" = init ]; then
   if attended; then answers+=(--flux-url "$(fact git)" --flux-components "$(fact chartRepo)/flux"); fi
   (cd "$project" && "$bin/bootui" init "${answers[@]}") || status=$?
   if ! attended && [ "$status" = 0 ]; then (cd "$project" && "$bin/bootui" up --yes) || status=$?; fi
+elif [ "$mode" = upgrade ]; then
+  project=$dir
+  echo "Building a simulated cluster of five machines with Talos v1.13.9..."
+  "$bin/bootui" up --config "$dir/bootui.yaml" --yes --non-interactive >"$dir/up.log" 2>&1 || { cat "$dir/up.log" >&2; exit 1; }
+  cp "$dir/bootui.yaml" "$dir/before.yaml"
+  sed -e 's/^  version: .*/  version: v1.14.2/' -e 's/^  kubernetesVersion: .*/  kubernetesVersion: v1.37.0\
+  extensions: [siderolabs\/iscsi-tools]/' "$dir/before.yaml" >"$dir/bootui.yaml"
+  echo "The config has been edited:"
+  diff "$dir/before.yaml" "$dir/bootui.yaml" | grep '^[<>]' || true
+  if [ -n "$fault" ]; then
+    "$bin/bootlab" fault --dir "$dir" add "$fault"
+    echo "Once bootui has explained the fault, clear it from another terminal and press r:"
+    echo "  $bin/bootlab fault --dir $dir clear $fault"
+  fi
+  pause "Press Enter to run bootui upgrade. "
+  upgrade=("$bin/bootui" upgrade --config "$dir/bootui.yaml")
+  attended || upgrade+=(--yes)
+  "${upgrade[@]}" || status=$?
 else
   project=$dir
   cat "$dir/apps.yaml" >>"$dir/bootui.yaml"

@@ -84,6 +84,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 		a.statusCommand(),
 		a.diffCommand(),
 		a.downCommand(),
+		a.upgradeCommand(),
 		a.rebootCommand(),
 		a.resetCommand(),
 		a.explainCommand(),

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"bootui/internal/config"
@@ -19,11 +20,12 @@ type RollOptions struct {
 	Skip []string
 }
 
-// choose returns the nodes to roll, and puts the skips in the scope.
-func (o RollOptions) choose(b *builder) ([]string, error) {
+// choose returns the nodes to roll, and puts the skips in the scope. more are the command's own IDs to skip.
+func (o RollOptions) choose(b *builder, more ...string) ([]string, error) {
+	waits := append([]string{step.Storage}, more...)
 	for _, id := range o.Skip {
-		if id != step.Storage && !strings.HasPrefix(id, step.NodeID("")) {
-			return nil, fmt.Errorf("--skip takes node/NAME or %s here, not %q", step.Storage, id)
+		if !slices.Contains(waits, id) && !strings.HasPrefix(id, step.NodeID("")) {
+			return nil, fmt.Errorf("--skip takes node/NAME or %s here, not %q", strings.Join(waits, " or "), id)
 		}
 		b.env.Scope.Skip(id)
 	}

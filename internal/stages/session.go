@@ -18,6 +18,7 @@ import (
 	"bootui/internal/stages/journal"
 	"bootui/internal/stages/machines"
 	"bootui/internal/stages/step"
+	"bootui/internal/stages/upgrade"
 )
 
 const journalFile = "journal.json"
@@ -30,6 +31,8 @@ type Session struct {
 	cluster  *access.Cluster
 	machines *machines.Machines
 	apps     *apps.Set
+	// upgrade is made by the command that needs it.
+	upgrade *upgrade.Upgrade
 }
 
 // NewSession starts the session of a command that changes things. The caller holds the workspace's lock.

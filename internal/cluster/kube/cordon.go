@@ -40,6 +40,8 @@ type Node struct {
 	Ready        bool
 	// BootID is that of the boot from which the kubelet last reported.
 	BootID string
+	// KubeletVersion is the one that the kubelet reports.
+	KubeletVersion string
 	// Disruption is nil unless bootui has begun one and not ended it.
 	Disruption *Disruption
 }
@@ -54,6 +56,7 @@ func (c *Client) Nodes(ctx context.Context) (NodeList, error) {
 	for i, item := range list.Items {
 		_, controlPlane := item.Labels[controlPlaneLabel]
 		nodes[i] = Node{Name: item.Name, ControlPlane: controlPlane, BootID: item.Status.NodeInfo.BootID, Disruption: disruptionOf(&item)}
+		nodes[i].KubeletVersion = item.Status.NodeInfo.KubeletVersion
 		for _, address := range item.Status.Addresses {
 			nodes[i].Addresses = append(nodes[i].Addresses, address.Address)
 		}

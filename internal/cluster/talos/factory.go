@@ -73,10 +73,8 @@ func (s Schematic) CheckAvailable(ctx context.Context, version string) error {
 // knownRelease spares most configs the question, and so keeps their plan off the network.
 func knownRelease(version string) bool {
 	wanted, err := semver.NewVersion(version)
-	return err == nil && wanted.Prerelease() == "" && slices.ContainsFunc([]string{"v1.10.9", "v1.11.6", "v1.12.11", "v1.13.9", Current}, func(text string) bool {
-		last := semver.MustParse(text)
-		return wanted.Minor() == last.Minor() && !wanted.GreaterThan(last)
-	})
+	release, _ := MinorOf(version)
+	return err == nil && wanted.Prerelease() == "" && release >= oldest && release <= newest && !wanted.GreaterThan(semver.MustParse(LatestPatch(release)))
 }
 
 // renamedExtension follows the old names that the factory still builds but no longer lists.

@@ -62,7 +62,7 @@ func (m *Machines) RebootSteps(l *fleet.Loader, names []string) []step.Step {
 
 func (m *Machines) reboot(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node) (step.Outcome, error) {
 	var bootID string
-	err := m.onTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) (err error) {
+	err := m.OnTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) (err error) {
 		bootID, err = conn.BootID(ctx)
 		return err
 	})
@@ -73,7 +73,7 @@ func (m *Machines) reboot(ctx context.Context, t *step.Task, f *fleet.Fleet, n *
 	}
 	err = m.Disrupt(ctx, t, f, Disruption{Node: n, Action: "reboot", Act: func(ctx context.Context) (bool, error) {
 		sent := false
-		return true, m.onTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) error {
+		return true, m.OnTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) error {
 			// A reply that was lost must not cost the node a second reboot.
 			now, err := conn.BootID(ctx)
 			if err != nil || sent && now != bootID {
@@ -92,8 +92,8 @@ func (m *Machines) reboot(ctx context.Context, t *step.Task, f *fleet.Fleet, n *
 	return step.Changed("rebooted")
 }
 
-// onTarget waits for a node, and makes calls over a connection on which it has just shown that it is the one confirmed.
-func (m *Machines) onTarget(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node, call func(context.Context, *talos.Conn) error) error {
+// OnTarget waits for a node, and makes calls over a connection on which it has just shown that it is the one confirmed.
+func (m *Machines) OnTarget(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node, call func(context.Context, *talos.Conn) error) error {
 	ctx, cancel := step.Within(ctx, f.AppearTimeout())
 	defer cancel()
 	return cluster.Wait{For: n.Ref().String(), ProbeTimeout: fleet.ProbeTimeout}.Until(ctx, t, func(ctx context.Context) error {

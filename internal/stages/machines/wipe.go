@@ -40,7 +40,7 @@ func (m *Machines) Wipe(ctx context.Context, t *step.Task, f *fleet.Fleet, n *bl
 	w := &wipe{Machines: m, t: t, f: f, node: n, destroy: m.targets.destroy, saved: m.targets.saved, controlPlane: n.ControlPlane()}
 	m.targets.mu.Unlock()
 
-	err := m.onTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) error {
+	err := m.OnTarget(ctx, t, f, n, func(ctx context.Context, conn *talos.Conn) error {
 		running, err := conn.Config(ctx)
 		w.controlPlane = err == nil && running.ControlPlane
 		return err
