@@ -39,6 +39,7 @@ func subjects() []subject {
 		{machines, nodeNetworkPages()},
 		{machines, servicePages()},
 		{machines, talosAPIPages()},
+		{machines, upgradePages()},
 		{etcd, etcdDataPages()},
 		{etcd, etcdMemberPages()},
 		{etcd, etcdStatePages()},

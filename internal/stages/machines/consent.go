@@ -96,7 +96,7 @@ func (c *change) details(f *fleet.Fleet) []string {
 	case c.installs():
 		lines = append(identify(m), fmt.Sprintf("no disk is wiped: Talos %s is already installed on %s, and stays", m.Version, m.SystemDisk))
 		if missing := missingExtensions(n, m, c.config.Installer); len(missing) > 0 {
-			lines = append(lines, "it lacks "+strings.Join(missing, ", ")+", so it will need an upgrade afterwards")
+			lines = append(lines, "it lacks "+strings.Join(missing, ", ")+", so it will need `bootui upgrade` afterwards")
 		}
 	case c.reboots && n.ControlPlane() && len(f.ControlPlanes()) < 3:
 		lines = append(c.diff.Lines(), "this needs a reboot; "+apiStops)

@@ -89,6 +89,7 @@ func (s *nodeStage) apply(ctx context.Context) (step.Outcome, error) {
 	outcome := step.Outcome{Message: c.settled(s.f)}
 	if c.needed() {
 		outcome, err = s.update(ctx, c)
+		outcome.Message += c.upgradeHint(s.f)
 	}
 	if err == nil {
 		err = s.releaseIfUpgradeDue(verify(s.f, s.node, c.machine, c.config))
@@ -158,9 +159,9 @@ func (s *nodeStage) check(ctx context.Context) (step.Outcome, error) {
 	case c.installs():
 		return step.Changed("in maintenance mode; would configure it")
 	case c.reboots:
-		return step.Changed("would reboot it to change %s", c.settings())
+		return step.Changed("would reboot it to change %s%s", c.settings(), c.upgradeHint(s.f))
 	case c.needed():
-		return step.Changed("would change %s", c.settings())
+		return step.Changed("would change %s%s", c.settings(), c.upgradeHint(s.f))
 	}
 	s.t.Release() // what is left takes an upgrade, which nothing else waits for
 	return step.Outcome{Changed: c.behind(s.f), Message: c.settled(s.f)}, verify(s.f, s.node, c.machine, c.config)
@@ -217,11 +218,22 @@ func (c *change) behind(f *fleet.Fleet) bool {
 	return err == nil && !c.machine.InContainer() && running.LessThan(semver.MustParse(f.Config.Talos.Version))
 }
 
+// upgradeHint ends a message about a node that needs an upgrade, which a new installer in its config does not bring.
+func (c *change) upgradeHint(f *fleet.Fleet) string {
+	switch {
+	case c.behind(f):
+		return "; it runs Talos " + c.machine.Version + ", and `bootui upgrade` brings it to " + f.Config.Talos.Version
+	case !c.machine.InContainer() && len(missingExtensions(c.node, c.machine, c.config.Installer)) > 0:
+		return "; `bootui upgrade` gives it its extensions"
+	}
+	return ""
+}
+
 // settled describes a node whose config needs no change.
 func (c *change) settled(f *fleet.Fleet) string {
 	switch running, declared := c.machine.Version, f.Config.Talos.Version; {
 	case c.behind(f):
-		return "configured; it runs Talos " + running + ", and `bootui upgrade` brings it to " + declared
+		return "configured" + c.upgradeHint(f)
 	case running != declared:
 		return "configured; it runs Talos " + running + ", and the config says " + declared
 	default:
