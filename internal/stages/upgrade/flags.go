@@ -84,10 +84,14 @@ func (r removals) among(part string, args []string) (found []string) {
 // checkFlags refuses to move a component to a version that it would not start with.
 func (p *plan) checkFlags() error {
 	for _, m := range p.moves {
-		if m.part == partTalos || m.finishing || minor(m.to) <= minor(m.from) {
+		if m.part == partTalos || m.finishing {
 			continue
 		}
-		if removed := removedIn(minor(m.to)).among(m.part, p.node(m.node).components[m.part].args); len(removed) > 0 {
+		var removed []string
+		for release := minor(m.from) + 1; release <= minor(m.to); release++ {
+			removed = append(removed, removedIn(release).among(m.part, p.node(m.node).components[m.part].args)...)
+		}
+		if len(removed) > 0 {
 			return &cluster.RemovedFlagError{Node: m.node, Component: m.part, Removed: removed, From: m.from, To: m.to}
 		}
 	}

@@ -123,7 +123,7 @@ func TestPlan(t *testing.T) {
 			versions: "12.6 35.2 12.6 35.2", moves: "kubelet:w1",
 			change: func(_ *plan, cp1, cp2, w1 *node) {
 				cp1.chosen, cp2.chosen = false, false
-				w1.at("v1.34.3", talos.Kubelet)
+				w1.at("v1.33.0", talos.Kubelet)
 			},
 		},
 		"a control plane node is skipped": {

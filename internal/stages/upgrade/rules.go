@@ -33,6 +33,7 @@ func (p *plan) checkSteps() error {
 			return &refusal{fmt.Sprintf("%s on %s has the version %q, which bootui cannot place", m.part, m.node, m.from), "upgrade it with talosctl"}
 		case to < from:
 			e.Reason = p.whyNotBack(m)
+		case m.part == talos.Kubelet, m.part == talos.Proxy: // they may lag, and then catch up with the API servers at once
 		default:
 			for between := from + 1; between < to; between++ {
 				if m.part == partTalos {

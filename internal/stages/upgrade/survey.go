@@ -75,10 +75,10 @@ func (u *Upgrade) makePlan(ctx context.Context, t *step.Task, f *fleet.Fleet, na
 		p.absent = append(p.absent, member+" (not in the config)")
 	}
 	client, away := u.cluster.Serving(probing)
-	if away == nil {
-		if err := p.addReports(kube.Impatient(probing), f, client); err != nil {
-			return nil, nil, err
-		}
+	if away != nil {
+		p.notes = append(p.notes, "Kubernetes does not answer, so the versions that its pods run were not checked.")
+	} else if err := p.addReports(kube.Impatient(probing), f, client); err != nil {
+		return nil, nil, err
 	}
 	if err := p.arrange(f.Config.Talos.Version, u.opts.Drop); err != nil {
 		return nil, nil, err
