@@ -33,10 +33,10 @@ func TestUpgradeStopsAtATroubledNode(t *testing.T) {
 		expectUpgrades(t, lab)
 	})
 
-	t.Run("nothing begins while a member of etcd is down", func(t *testing.T) {
-		during(t, lab, "node-down=cp-3")
-		run := startUpgrade(t, lab)
-		run.AwaitProblem(t, "node-unreachable")
+	t.Run("etcd is guarded even with no preflight", func(t *testing.T) {
+		during(t, lab, "etcd-cut-off=cp-3")
+		run := startUpgrade(t, lab, "cp-1", "--skip", "preflight", "--no-snapshot")
+		awaitMessage(t, run, "talos/cp-1", "cp-3")
 		run.Signal(syscall.SIGINT)
 		run.Wait(t)
 		expectUpgrades(t, lab)

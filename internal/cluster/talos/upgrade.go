@@ -17,6 +17,9 @@ import (
 	"bootui/internal/cluster"
 )
 
+// StageUpgrading is the stage of a machine from when it accepts an upgrade until it reboots.
+const StageUpgrading = "upgrading"
+
 // System is the Talos that a machine runs in one boot.
 type System struct {
 	BootID, Version string
@@ -109,6 +112,7 @@ func (c *Conn) FollowSequence(ctx context.Context, actor string, report func(pha
 		event, err = stream.Recv()
 		switch data := event.GetData(); data.GetTypeUrl() {
 		case "talos/runtime/machine.PhaseEvent":
+			phase.Reset() // Unmarshal keeps what a message leaves out, as it does START
 			if proto.Unmarshal(data.GetValue(), &phase) == nil && phase.GetAction() == machineapi.PhaseEvent_START {
 				report(phase.GetPhase())
 			}

@@ -150,7 +150,9 @@ func readNode(ctx context.Context, f *fleet.Fleet, declared *blueprint.Node) (*n
 		return nil, err
 	}
 	defer conn.Close()
-	if _, err := fleet.Steady(ctx, conn, declared); err != nil {
+	if status, err := fleet.Steady(ctx, conn, declared); status.Stage == talos.StageUpgrading {
+		return nil, &cluster.VerdictError{Node: declared.Ref(), Verdict: cluster.UpgradeUnderWay, To: f.Config.Talos.Version, Detail: "it is still upgrading"}
+	} else if err != nil {
 		return nil, err
 	}
 	id, err := f.Identify(ctx, conn, declared)

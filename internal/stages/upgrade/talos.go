@@ -205,6 +205,9 @@ func (in *install) landed(ctx context.Context) error {
 	if verdictOf(err) == cluster.UpgradeRolledBack {
 		return nil
 	}
+	if verdictOf(err) == cluster.UpgradeOnTrial {
+		return cluster.Awaiting(in.target.Name+" to be ready with Talos "+in.to, err)
+	}
 	return err
 }
 
