@@ -80,7 +80,7 @@ func (r Release) Preview(ctx context.Context, t Target, state State, kinds []sch
 func (r Release) renderNext(ctx context.Context, t Target, state State, kinds []schema.GroupVersionKind) (first, second Rendered, err error) {
 	g := &getter{ctx: ctx, client: t.Client, progress: t.Progress}
 	job := &render{Release: r, options: chartutil.ReleaseOptions{Revision: state.Revision + 1, IsInstall: !state.Installed, IsUpgrade: state.Installed}}
-	if job.caps, err = g.capabilities(false); err != nil {
+	if job.caps, err = g.capabilities(r.Chart.AsksForAPIs()); err != nil {
 		return first, second, err
 	}
 	job.caps.APIVersions = slices.Concat(job.caps.APIVersions, apiNames(kinds))

@@ -45,8 +45,9 @@ func TestCRDFolderIsUpgradedAndCustomResourcesAreRepaired(t *testing.T) {
 
 	p.patchWidget(`{"spec": {"a": "edited"}}`)
 	p.write("web/crds/widget.yaml", aCRD("a", "b"))
-	p.chart("web", aWidget("name: w", "a: one, b: two"))
-	p.up().says("web", "updated")
+	p.write("web/crds/gadget.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(aCRD("a")))
+	p.chart("web", `{{ $none := lookup "NS.example.test/v1" "Gadget" "NS" "g" }}`, aWidget("name: w", "a: one, b: two"))
+	p.up().says("web", "updated").logged("update customresourcedefinition widgets")
 	if w := p.widget(); text(w, "spec", "a") != "one" || text(w, "spec", "b") != "two" {
 		t.Errorf("the widget's spec is %v", w.Object["spec"])
 	}
@@ -55,7 +56,7 @@ func TestCRDFolderIsUpgradedAndCustomResourcesAreRepaired(t *testing.T) {
 	if p.crd() == nil {
 		t.Fatal("the CRD was removed unasked")
 	}
-	p.down(crds).says("web", "deleted 1 object")
+	p.down(crds).says("web", "deleted 2 objects")
 }
 
 func TestResourceWaitsForItsOwnCRDAndWebhook(t *testing.T) {

@@ -96,6 +96,15 @@ func TestDriftIsNamedAndUndoneWithNoRevision(t *testing.T) {
 	}
 }
 
+func TestEditThatCannotBeUndoneStopsNothing(t *testing.T) {
+	p := newProject(t, "frozen")
+	p.chart("web", aConfigMap("settings", "a: one"))
+	p.apps(webApp)
+	p.up().says("web", "installed")
+	p.edit("kubectl-edit", "v1", "ConfigMap", "settings", `{"data": {"a": "two"}, "immutable": true}`)
+	p.up().says("web", "done: 1.0.0 is up to date, but for edits that the API server will not undo in configmap NS/settings")
+}
+
 func TestDiffOfManifests(t *testing.T) {
 	p := newProject(t, "filesdiff")
 	const autoscaler = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},

@@ -14,16 +14,18 @@ func (c chartApp) applyGroundwork(ctx context.Context, t *target, crds crdPlan) 
 	if err := c.claim(ctx, t); err != nil {
 		return err
 	}
-	if _, err := crds.carryOut(ctx, t); err != nil {
+	changes, err := crds.carryOut(ctx, t)
+	if err != nil {
 		return err
 	}
+	t.showChanges(slices.DeleteFunc(changes, func(change kube.Change) bool { return change.Before == nil })...)
 	used := slices.DeleteFunc(newDraft(rendering{objects: c.parts.Objects}).defines, func(def definition) bool {
 		return !slices.ContainsFunc(c.parts.Objects, func(obj kube.Object) bool { return obj.GroupVersionKind() == def.kind })
 	})
 	for i := range used {
 		used[i].supplier = c.app.Name
 	}
-	_, err := t.applyEarly(ctx, used)
+	_, err = t.applyEarly(ctx, used)
 	return err
 }
 

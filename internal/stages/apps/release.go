@@ -145,7 +145,18 @@ func (c chartApp) check(ctx context.Context, t *target) (step.Outcome, error) {
 	case len(status.Unready) > 0 && c.app.WaitReady:
 		return step.Changed("would wait for %v", status.Err())
 	}
-	return step.Unchanged("%s is up to date", version)
+	return status.upToDate()
+}
+
+func (s releaseStatus) upToDate() (step.Outcome, error) {
+	var fixed []string
+	for _, change := range s.drift.Fixed {
+		fixed = append(fixed, change.Name)
+	}
+	if fixed != nil {
+		return step.Unchanged("%s is up to date, but for edits that the API server will not undo in %s", s.Version, listed(fixed))
+	}
+	return step.Unchanged("%s is up to date", s.Version)
 }
 
 // driftNote tells edited objects from missing ones.
@@ -170,10 +181,13 @@ func (c chartApp) apply(ctx context.Context, t *target) (step.Outcome, error) {
 	case before.Current:
 		return c.restore(ctx, t, before)
 	}
-	if err := c.confirmRevision(ctx, t, before); err != nil {
+	if err := c.confirmReplacement(ctx, t, before); err != nil {
 		return step.Outcome{}, err
 	}
 	if err := c.applyGroundwork(ctx, t, before.crds); err != nil {
+		return step.Outcome{}, err
+	}
+	if err := c.reviewUpgrade(ctx, t, before); err != nil {
 		return step.Outcome{}, err
 	}
 	opts := helm.InstallOptions{Exclusive: t.exclusive, NoWait: !c.app.WaitReady, Rollback: c.app.RollbackOnFailure}
@@ -224,5 +238,5 @@ func (c chartApp) restore(ctx context.Context, t *target, status releaseStatus) 
 	if len(damaged) > 0 {
 		return step.Changed("restored %s", listed(damaged))
 	}
-	return step.Unchanged("%s is up to date", c.release.Chart.Version)
+	return status.upToDate()
 }

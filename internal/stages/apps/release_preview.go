@@ -13,15 +13,11 @@ import (
 // revisionPreview is what the next revision would do, after the rule for deleting.
 type revisionPreview struct {
 	helm.Preview
-	crds    []kube.Change
 	dropped sweep
 }
 
 func (c chartApp) preview(ctx context.Context, t *target, status releaseStatus) (p revisionPreview, err error) {
 	if p.Preview, err = c.release.Preview(ctx, t.helm(c.app.Name), status.State, t.supplied()); err != nil {
-		return p, err
-	}
-	if p.crds, err = t.client.DryRun(ctx, status.crds.apply); err != nil {
 		return p, err
 	}
 	l, err := t.ledger(ctx)
@@ -32,9 +28,9 @@ func (c chartApp) preview(ctx context.Context, t *target, status releaseStatus) 
 	return p, err
 }
 
-func (p revisionPreview) diff(t *target, status releaseStatus) []string {
-	lines := t.diffOf(slices.Concat(p.crds, p.Changes, deletions(p.dropped.doomed)))
-	notes := slices.Concat(status.crds.notes, p.dropped.kept, p.keptData())
+func (p revisionPreview) diff(t *target) []string {
+	lines := t.diffOf(slices.Concat(p.Changes, deletions(p.dropped.doomed)))
+	notes := slices.Concat(p.dropped.kept, p.keptData())
 	if len(p.Regenerated) > 0 {
 		notes = append(notes, "the chart generates values anew for every revision, in "+listed(p.Regenerated))
 	}
@@ -42,7 +38,7 @@ func (p revisionPreview) diff(t *target, status releaseStatus) []string {
 		notes = append(notes, "runs the hooks "+listed(names(running)))
 	}
 	if len(lines) == 0 {
-		notes = append(notes, "the new revision changes no object")
+		notes = append(notes, "the new revision changes none of its objects")
 	}
 	for _, note := range notes {
 		lines = append(lines, "# "+note)
@@ -70,6 +66,14 @@ func (c chartApp) showPending(ctx context.Context, t *target, status releaseStat
 	if !t.showsDiff() {
 		return nil
 	}
+	crds, err := t.client.DryRun(ctx, status.crds.apply)
+	if err != nil {
+		return err
+	}
+	t.showChanges(crds...)
+	for _, note := range status.crds.notes {
+		t.show([]string{"# " + note})
+	}
 	p, err := c.preview(ctx, t, status)
 	if err != nil && ctx.Err() == nil && t.resolved.opaque {
 		t.show([]string{fmt.Sprintf("# its objects cannot be shown until what it looks up exists: %v", err)})
@@ -77,7 +81,7 @@ func (c chartApp) showPending(ctx context.Context, t *target, status releaseStat
 	} else if err != nil {
 		return err
 	}
-	t.show(p.diff(t, status))
+	t.show(p.diff(t))
 	return nil
 }
 
@@ -86,34 +90,47 @@ func (c chartApp) replaces(state helm.State) bool {
 	return len(state.InEffect) > 0 && state.Chart != "" && state.Chart != c.release.Chart.Name
 }
 
-// confirmRevision shows an upgrade's diff, and asks if the upgrade replaces another chart or costs a claim.
-func (c chartApp) confirmRevision(ctx context.Context, t *target, status releaseStatus) error {
-	if !status.Installed && !c.replaces(status.State) {
+// confirmReplacement asks before a release of another chart is upgraded to this one.
+func (c chartApp) confirmReplacement(ctx context.Context, t *target, status releaseStatus) error {
+	if !c.replaces(status.State) {
 		return nil
 	}
-	var p revisionPreview
-	err := t.untilReadable(ctx, func(ctx context.Context) (err error) {
+	p, err := c.awaitPreview(ctx, t, status)
+	if err != nil {
+		return err
+	}
+	details := []string{"Cluster: " + t.client.Server()}
+	for _, name := range names(p.dropped.doomed) {
+		details = append(details, "Delete "+name+".")
+	}
+	return t.Confirm(ctx, step.Consent{
+		Question: fmt.Sprintf("Release %s is of chart %s. Replace it with chart %s?", c.release.ID(), status.Chart, c.release.Chart.Name),
+		Details:  append(details, p.keptData()...), Flag: "--yes", Given: t.opts.Yes,
+	})
+}
+
+// reviewUpgrade shows an upgrade's diff, and asks if it costs a claim. The chart's CRDs must be in place, as it may look them up.
+func (c chartApp) reviewUpgrade(ctx context.Context, t *target, status releaseStatus) error {
+	if !status.Installed {
+		return nil
+	}
+	p, err := c.awaitPreview(ctx, t, status)
+	if err != nil {
+		return err
+	}
+	t.show(p.diff(t))
+	return t.confirmScaling(ctx, p.Changes)
+}
+
+func (c chartApp) awaitPreview(ctx context.Context, t *target, status releaseStatus) (p revisionPreview, err error) {
+	err = t.untilReadable(ctx, func(ctx context.Context) (err error) {
 		p, err = c.preview(ctx, t, status)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("release %s: %w", c.release.Name, err)
+		return p, fmt.Errorf("release %s: %w", c.release.Name, err)
 	}
-	t.show(p.diff(t, status))
-	if c.replaces(status.State) {
-		details := []string{"Cluster: " + t.client.Server()}
-		for _, name := range names(p.dropped.doomed) {
-			details = append(details, "Delete "+name+".")
-		}
-		err := t.Confirm(ctx, step.Consent{
-			Question: fmt.Sprintf("Release %s is of chart %s. Replace it with chart %s?", c.release.ID(), status.Chart, c.release.Chart.Name),
-			Details:  append(details, p.keptData()...), Flag: "--yes", Given: t.opts.Yes,
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return t.confirmScaling(ctx, p.Changes)
+	return p, nil
 }
 
 // confirmScaling asks before a StatefulSet is scaled down, if its policy then deletes claims.
