@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,9 +47,14 @@ func (a *app) diff(ctx context.Context, ids []string) error {
 	}
 	snapshot := e.Snapshot()
 	if a.settings.json() {
-		report.NewJSON(a.out).Diff(snapshot, lines)
+		out := report.NewJSON(a.out)
+		out.Diff(snapshot, lines)
+		err = out.Err()
 	} else {
-		report.Diff(a.out, a.secrets.Clean(cfg.Name), snapshot, lines)
+		err = report.Diff(a.out, a.secrets.Clean(cfg.Name), snapshot, lines)
+	}
+	if err != nil {
+		return failure{fmt.Errorf("print the diff: %w", err)}
 	}
 	status := runStatus(snapshot.Result, e.Errors())
 	if status == exitOK && slices.ContainsFunc(snapshot.Stages, func(v engine.StageView) bool { return v.Changed }) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"strings"
@@ -11,10 +12,11 @@ import (
 	"bootui/internal/engine"
 )
 
-// Diff prints each stage that has a difference or a problem, in colour if w is
+// Diff prints each stage that has a difference or a problem, in colour if out is
 // a terminal. lines are the stages' diffs, by ID.
-func Diff(w io.Writer, name string, s engine.Snapshot, lines map[string][]string) {
-	plain := lipgloss.NewRenderer(w).NewStyle().TabWidth(lipgloss.NoTabConversion)
+func Diff(out io.Writer, name string, s engine.Snapshot, lines map[string][]string) error {
+	w := bufio.NewWriter(out)
+	plain := lipgloss.NewRenderer(out).NewStyle().TabWidth(lipgloss.NoTabConversion)
 	styles := map[string]lipgloss.Style{
 		"- ": plain.Foreground(lipgloss.Color("1")), "+ ": plain.Foreground(lipgloss.Color("2")), "! ": plain.Foreground(lipgloss.Color("3")),
 		"@@": plain.Foreground(lipgloss.Color("6")), "# ": plain.Faint(true), "  ": plain,
@@ -51,6 +53,7 @@ func Diff(w io.Writer, name string, s engine.Snapshot, lines map[string][]string
 		summary += "; " + english.Plural(unchecked, "stage", "") + " could not be checked"
 	}
 	fmt.Fprintf(w, "%s: %s.\n", name, summary)
+	return w.Flush()
 }
 
 // Diff prints a line for each stage that has a difference or was not checked, and then the result.

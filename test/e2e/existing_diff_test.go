@@ -27,6 +27,9 @@ func (c existingCluster) diffAndPrune(t *testing.T) {
 	if strings.Contains(all, "\x1b") {
 		t.Error("a pipe got colours")
 	}
+	terminal := p.Terminal(t, 100, 40, "diff", "app/web")
+	terminal.Wait(t).Exits(t, 4)
+	rig.Contains(t, terminal.Raw(), "\x1b[32m+   color: blue")
 	rig.Contains(t, p.Run(t, "diff", "web").Exits(t, 2).Stderr, "did you mean app/web")
 	p.Run(t, "status").Exits(t, 1)
 	rig.Contains(t, p.Run(t, "status", "--detailed-exit-code").Exits(t, 4).Stdout, "no longer in the config: app old")

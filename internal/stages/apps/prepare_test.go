@@ -2,14 +2,18 @@ package apps
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"bootui/internal/config"
+	"bootui/internal/lab/labtest"
 	"bootui/internal/lab/repos"
 	"bootui/internal/stages/step"
 )
@@ -132,4 +136,25 @@ func TestAppThatCannotBeRenderedBlocksOnlyWhatNeedsIt(t *testing.T) {
 	p.chart("web", aConfigMap("settings", ""))
 	p.apps(webApp, "{name: away, chart: dns, repo: 'http://127.0.0.1:1'}", "{name: after, needs: [away], run: ['true']}")
 	p.up().says("web", "installed").says("away", "failed", "connection refused").says("after", "blocked")
+}
+
+func TestRefusedGitTokenIsFoundWithNoCluster(t *testing.T) {
+	p := newProject(t, "token")
+	server := p.startRepos()
+	p.must(os.CopyFS(filepath.Join(p.dir, "flux"), repos.FluxRelease()))
+	p.must(os.WriteFile(filepath.Join(p.dir, "ca.pem"), server.Git.CA, 0o600))
+	deployable := func(url, token string) error {
+		p.apps(fmt.Sprintf("{name: flux, flux: {url: %q, ca: ca.pem, components: flux, token: TOKEN}}", url))
+		cfg := p.config()
+		cfg.Apps[0].Flux.Token = token
+		set := New(p.env, nil)
+		defer set.Close()
+		return set.Deployable(t.Context(), &step.Task{Reporter: silent{}}, cfg)
+	}
+	url := labtest.NewRepository(t, server, "fleet").HTTPS
+	if err := deployable(url, "not-the-token"); err == nil || !strings.Contains(err.Error(), "authentication required") {
+		t.Errorf("a wrong token: %v", err)
+	}
+	p.must(deployable(url, server.Git.Token))
+	p.must(deployable("https://127.0.0.1:1/fleet.git", "any-token")) // an app may yet start that server
 }
