@@ -3,13 +3,14 @@ package diagnose
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"bootui/internal/cluster"
 	"bootui/internal/diagnose/phrase"
 	"bootui/internal/safetext"
 )
 
-// releasePages explain Helm releases, and what apps wait for.
+// releasePages explain Helm releases, the inventory, and what apps wait for.
 func releasePages() []Page {
 	return []Page{{
 		Code: "helm-release-locked", Title: "A release is locked by an unfinished operation",
@@ -18,6 +19,44 @@ func releasePages() []Page {
 		Fix: "Make sure that nothing else is working on the release. Then roll back, or uninstall if it never was deployed:\n" +
 			"  helm -n {namespace} history {release}\n  helm -n {namespace} rollback {release}",
 		Hides: []string{"helm-release-state"},
+	}, {
+		Code: "release-busy", Title: "Another program is working on the release",
+		About: "The release's latest revision is pending, and bootui did not begin it. Helm leaves no sign of whether it is still running, " +
+			"so bootui waits until the operation ends, or until nothing has been written for 30 minutes.",
+		Fix:       "Let it finish; this run then carries on. If it was killed, roll the release back with helm, or uninstall one that was never deployed.",
+		Retryable: true,
+		Rules: []Rule{{Grace: briefly, Match: onError(func(e *cluster.ReleaseBusyError) *Problem {
+			verb := "rollback"
+			if e.Status == "pending-install" || e.Status == "uninstalling" {
+				verb = "uninstall"
+			}
+			return &Problem{
+				Cause: fmt.Sprintf("Revision %d of release %s/%s is %s, and %s began it.", e.Revision, e.Namespace, e.Name, e.Status, e.Program),
+				Fix: fmt.Sprintf("Let it finish; this run then carries on. If it was killed, bootui takes over at %s, "+
+					"or you can end the operation now:\n  helm -n %s %s %s",
+					e.Until.Local().Format(time.TimeOnly), e.Namespace, verb, e.Name),
+			}
+		})}},
+	}, {
+		Code: "removal-unconfirmed", Title: "The removal has grown since it was confirmed",
+		About: "A removal deletes only what its question named. The config was edited after the answer, or something new appeared in the cluster.",
+		Fix:   "Quit and run the command again, so that the question lists it.",
+		Rules: []Rule{{Match: onError(func(e *cluster.UnconfirmedError) *Problem {
+			return &Problem{Cause: "The question did not name " + strings.Join(e.Targets, ", ") + "."}
+		})}},
+	}, {
+		Code: "inventory-unreadable", Title: "The record of an app cannot be read",
+		About: "bootui records what each app owns in a ConfigMap in kube-system. Without it, it cannot tell what is safe to change.",
+		Fix:   "If a newer bootui wrote it, use that one. Otherwise delete the ConfigMap: the next `bootui up` records the app again.",
+		Rules: []Rule{{Match: onError(func(e *cluster.InventoryError) *Problem {
+			if e.Newer {
+				return &Problem{Cause: "A newer bootui has deployed this config.", Fix: "Upgrade bootui on this machine."}
+			}
+			return &Problem{
+				Cause: "The ConfigMap kube-system/" + e.Name + " is damaged.",
+				Fix:   "Delete it. The next `bootui up` records the app again, but not what had left the config.\n  kubectl -n kube-system delete configmap " + e.Name,
+			}
+		})}},
 	}, {
 		Code: "helm-release-state", Title: "The release is not in the state that the command needs",
 		About: "A failed first install keeps the name in use without being deployed. Releases are kept by namespace, and an uninstall that timed out has " +

@@ -42,8 +42,10 @@ func lastDeployed(history []*release.Release) *release.Release {
 			return rel
 		}
 	}
-	if n := len(history); n > 0 && history[n-1].Info.Status == release.StatusUninstalling && ranHooks(history[n-1], release.HookPreInstall, release.HookPostInstall) {
-		return history[n-1]
+	for _, rel := range history { // an uninstall has overwritten its status, so its hooks must tell
+		if rel.Info.Status == release.StatusUninstalling && ranHooks(rel, release.HookPreInstall, release.HookPostInstall) {
+			return rel
+		}
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func yamlOf(obj kube.Object) string {
 	return string(text)
 }
 
-// lineDiff heads each hunk with its place in the YAML.
+// lineDiff heads each hunk with the place of its first change in the YAML.
 func lineDiff(before, after string) (lines []string) {
 	split := func(text string) []string {
 		if text == "" {
@@ -55,7 +55,11 @@ func lineDiff(before, after string) (lines []string) {
 	}
 	for _, hunk := range difflib.NewMatcher(a, b).GetGroupedOpCodes(contextLines) {
 		if first := hunk[0]; first.Tag == 'e' && first.I1 > 0 {
-			lines = append(lines, strings.TrimSpace("@@ "+parentsOf(a, first.I1)))
+			side, at := a, hunk[1].I1
+			if hunk[1].Tag == 'i' {
+				side, at = b, hunk[1].J1
+			}
+			lines = append(lines, strings.TrimSpace("@@ "+parentsOf(side, at)))
 		}
 		for _, op := range hunk {
 			if op.Tag == 'e' {

@@ -58,7 +58,7 @@ func TestDiffOfAChartShowsOnlyWhatChanges(t *testing.T) {
 	use("b")
 	p.wantChanges("web", "update deployment NS/web", "- - image: app:a", "+ - image: app:b", "delete configmap NS/old",
 		"# the chart generates values anew for every revision, in secret NS/login")
-	p.up().says("web", "updated").logged("@@ spec.template", "image: app:b")
+	p.up().says("web", "updated").logged("@@ spec.template.spec.containers\n", "image: app:b")
 	if p.wantChanges("web"); p.replicas() != 2 {
 		t.Error("the upgrade reset the autoscaler's replicas")
 	}

@@ -1,11 +1,14 @@
 package apps
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"bootui/internal/cluster"
 )
 
 // filesApp applies the templates of the chart web as manifests.
@@ -174,4 +177,14 @@ func TestPruneSparesWhatMovedToASkippedApp(t *testing.T) {
 	p.write("new.yaml", aConfigMap("moves", ""))
 	p.prune(Data{}).says(Prune, "done: nothing has left the config")
 	p.wantConfigMaps("moves stays")
+}
+
+func TestRecordOfANewerFormatStopsTheApp(t *testing.T) {
+	p := newProject(t, "newer")
+	p.chart("web", aConfigMap("web", ""))
+	p.apps(filesApp)
+	record := fmt.Sprintf(`{"version": %d, "config": "newer", "app": "web"}`, recordVersion+1)
+	p.must(p.client().Shelf(inventoryLabel, inventoryKey).Write(t.Context(), cluster.Quiet{}, recordName(p.ns, "web"), record))
+	p.up().says("web", "failed", "inventory-unreadable", "newer bootui")
+	p.wantConfigMaps("")
 }

@@ -269,7 +269,7 @@ func TestRunningHelmIsWaitedFor(t *testing.T) {
 
 	p.status().says("web", "would wait: helm has had revision 2")
 	p.startDown(DownOptions{}).await("web", "waiting for helm to finish").stop()
-	run := p.startUp().await("web", "waiting for helm to finish")
+	run := p.startUp().await("web", "release-busy")
 	p.wantHistory("deployed", "pending-upgrade")
 	next.Info.Status = release.StatusFailed
 	p.must(helm.Update(next))
