@@ -26,7 +26,9 @@ type job struct {
 	name     string
 	parallel int
 	verbose  bool
-	graph    func(*stages.Session, *config.Config) ([]engine.Stage, error)
+	// quiet keeps standard output for next, and shows only the summary of a run that failed, on standard error.
+	quiet bool
+	graph func(*stages.Session, *config.Config) ([]engine.Stage, error)
 	// next closes the summary of a run that finished.
 	next func(*config.Config, *workspace.Dir, engine.Snapshot) []report.Note
 }
@@ -141,6 +143,7 @@ func (r *run) show(logFile io.Writer) (err error) {
 	switch {
 	case r.settings.json():
 		running.Go(func() { report.Follow(r.engine, report.NewJSON(r.out)) })
+	case r.quiet:
 	case !r.interactive():
 		running.Go(func() { report.Follow(r.engine, report.NewText(r.out, views, r.verbose)) })
 	default:
@@ -179,7 +182,10 @@ func (r *run) summarize(snapshot engine.Snapshot, logFile *os.File) {
 	}
 	summary := report.Summary{Title: "bootui " + r.name, Snapshot: snapshot, Log: r.engine.Log, Notes: notes}
 	summary.Write(logFile)
-	if !r.settings.json() {
+	switch {
+	case r.quiet && snapshot.Result != engine.ResultOK:
+		summary.Write(r.errOut)
+	case !r.quiet && !r.settings.json():
 		summary.Write(r.out)
 	}
 }

@@ -42,6 +42,7 @@ func subjects() []subject {
 		{machines, upgradePages()},
 		{etcd, etcdDataPages()},
 		{etcd, etcdMemberPages()},
+		{etcd, recoveryPages()},
 		{etcd, etcdStatePages()},
 		{reaching, apiRefusalPages()},
 		{reaching, apiSilencePages()},

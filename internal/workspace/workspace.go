@@ -78,6 +78,7 @@ func (d *Dir) Lock() (unlock func(), err error) {
 	}
 	sweep(d.root)
 	sweep(d.State())
+	sweep(d.State("snapshots"))
 	return func() { _ = lock.Unlock() }, nil
 }
 

@@ -180,7 +180,10 @@ func (c *Conn) Kubeconfig(ctx context.Context) ([]byte, error) {
 // mode. Talos stays installed, and other disks and user volumes are kept. A
 // graceful reset first drains the node and leaves etcd.
 func (c *Conn) Reset(ctx context.Context, graceful bool) error {
-	labels := []string{constants.StatePartitionLabel, constants.EphemeralPartitionLabel}
+	return c.reset(ctx, graceful, constants.StatePartitionLabel, constants.EphemeralPartitionLabel)
+}
+
+func (c *Conn) reset(ctx context.Context, graceful bool, labels ...string) error {
 	r := &reader{conn: c}
 	each(ctx, r, func(v *block.VolumeStatus) {
 		// From Talos 1.14, these parts of /var may have partitions of their own.

@@ -10,6 +10,8 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/meta"
 	clusterres "github.com/siderolabs/talos/pkg/machinery/resources/cluster"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 // markPrefix starts the META value, and gives the version of its format:
@@ -32,6 +34,17 @@ const (
 	MarkRestoring Mark = "restoring"
 )
 
+// ErrNoRoomForMark marks a failure of SetMark that trying again cannot cure.
+var ErrNoRoomForMark = errors.New("META has no room for it")
+
+// MarkRestoringFrom is MarkRestoring for the one node that was sent the snapshot with this checksum.
+func MarkRestoringFrom(sha256 string) Mark {
+	return Mark(fmt.Sprintf("%s:%.16s", MarkRestoring, sha256))
+}
+
+// Restoring reports whether the mark is either of a restore's.
+func (m Mark) Restoring() bool { return strings.HasPrefix(string(m), string(MarkRestoring)) }
+
 // Mark reads the node's mark.
 func (c *Conn) Mark(ctx context.Context) (Mark, error) {
 	slot, err := c.markSlot(ctx)
@@ -45,12 +58,14 @@ func (c *Conn) SetMark(ctx context.Context, mark Mark) error {
 	case err != nil || slot.mark == mark:
 		return err
 	case slot.tag == 0:
-		return errors.New("all of the META tags for users are taken")
+		return fmt.Errorf("%w: all of the tags for users are taken", ErrNoRoomForMark)
 	case slot.nodeID == "":
 		return errors.New("the node has no identity yet")
 	}
 	value := fmt.Appendf(nil, "%s%s %s", markPrefix, mark, slot.nodeID)
-	if _, err := c.machine.MetaWrite(ctx, &machineapi.MetaWriteRequest{Key: uint32(slot.tag), Value: value}); err != nil {
+	if _, err := c.machine.MetaWrite(ctx, &machineapi.MetaWriteRequest{Key: uint32(slot.tag), Value: value}); status.Code(err) == codes.FailedPrecondition {
+		return fmt.Errorf("%w: %w", ErrNoRoomForMark, err)
+	} else if err != nil {
 		return fmt.Errorf("write to META: %w", err)
 	}
 	return nil

@@ -25,6 +25,7 @@ const (
 	EtcdNoSpace       Name = "etcd-no-space"
 	EtcdCorrupt       Name = "etcd-corrupt"
 	EtcdJoinAbandoned Name = "etcd-join-abandoned"
+	LocalVolumes      Name = "local-volumes"
 )
 
 // Lifecycle lists the faults of a cluster's later life.
@@ -53,5 +54,6 @@ func Lifecycle() []Kind {
 		{EtcdNoSpace, "etcd raises the alarm NOSPACE and refuses writes, but stays healthy", first},
 		{EtcdCorrupt, "etcd raises the alarm CORRUPT for the member", first},
 		{EtcdJoinAbandoned, "the node reboots once while joining etcd, and leaves a learner with no name", second},
+		{LocalVolumes, "Longhorn and the local-path provisioner keep volumes in the node's /var", first},
 	}
 }

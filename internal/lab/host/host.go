@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
@@ -36,6 +37,8 @@ type Node struct {
 	// Images are those of its pods. If it is nil, pulls take no time.
 	Images *Images
 
+	// KubeletStarted is when this run of the kubelet began.
+	KubeletStarted time.Time
 	// Registered means that this run of the kubelet has registered. It does so only once.
 	Registered bool
 	// NotReady keeps the Node from being Ready.

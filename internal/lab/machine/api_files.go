@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"bootui/internal/lab/etcddb"
+	"bootui/internal/lab/fault"
 )
 
 const etcdDatabase = "var/lib/etcd/member/snap/db"
@@ -42,6 +43,10 @@ func (s *system) files() fs.FS {
 	if s.etcdData != nil {
 		add(etcdDatabase, "")
 		add("var/lib/etcd/member/wal/0000000000000000-0000000000000000.wal", "")
+	}
+	if s.has(fault.LocalVolumes) {
+		add("var/lib/longhorn/replicas/pvc-1/volume.meta", "")
+		add("opt/local-path-provisioner/pvc-2/data", "")
 	}
 	if s.joined {
 		add("var/lib/kubelet/pki/kubelet-client-current.pem", "")

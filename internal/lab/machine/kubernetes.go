@@ -190,6 +190,7 @@ func (s *system) kubeletNode() host.Node {
 		Name: s.nodeName(), Address: s.address(), Config: s.config, TalosVersion: s.release.Tag, BootID: s.bootID,
 		KubeletImage: s.components.kubelet.image, Registered: s.components.kubelet.registered, NotReady: s.neverReady(),
 		Images: s.podImages(), Components: s.staticPodsToRun(), CutOff: s.etcdData != nil && s.etcdData.cutOff(),
+		KubeletStarted: s.components.kubelet.since,
 	}
 	if s.cordons() && s.reachesAPI() {
 		n.Cordon, n.Drain = true, s.sequence.draining

@@ -41,6 +41,9 @@ func (c *Cluster) Exclusively(ctx context.Context, p cluster.Progress, work func
 // have taken over. Every write to Kubernetes waits for that; call it before one to Talos.
 func (c *Cluster) ConfirmLease(ctx context.Context) error { return c.lease.confirm(ctx) }
 
+// ReleaseLease gives the lease up before Close. The next stage that needs it takes it anew.
+func (c *Cluster) ReleaseLease() { c.lease.release() }
+
 func (c *Cluster) lock(ctx context.Context, p cluster.Progress) (*kube.Lease, error) {
 	select {
 	case c.lease.turn <- struct{}{}:

@@ -15,7 +15,12 @@ import (
 
 // Healthy probes once that etcd works on every control plane node in scope.
 func Healthy(ctx context.Context, f *fleet.Fleet) error {
-	return Probe(ctx, f, f.InScope(f.ControlPlanes())).Healthy()
+	s := Probe(ctx, f, f.InScope(f.ControlPlanes()))
+	err := s.Healthy()
+	if joining := s.names(func(n Node) bool { return n.Blank }); len(joining) > 0 && !cluster.IsPermanent(err) {
+		return cmp.Or(ProbeCluster(ctx, f).MayJoin(joining[0]), err)
+	}
+	return err
 }
 
 // StrayMembers names the members that are none of the config's nodes.

@@ -39,6 +39,9 @@ func decide(s situation) (*Node, error) {
 	if err := s.nodes.checkRestore(); err != nil {
 		return nil, err
 	}
+	if s.record.State == journal.Restoring && len(s.nodes) > 0 { // its new machines may not have their marks yet
+		return nil, &cluster.EtcdRestoringError{Node: s.nodes[0].NodeRef, Service: s.nodes[0].Service.String()}
+	}
 	var empty Survey
 	for _, n := range s.nodes {
 		switch {
@@ -72,13 +75,12 @@ func decide(s situation) (*Node, error) {
 // restores, and a plain Bootstrap would ignore the snapshot.
 func (s Survey) checkRestore() error {
 	for _, n := range s {
-		failed := n.Service.State == "Failed" && strings.Contains(n.Service.Event, "snapshot")
-		if failed || n.Restoring {
+		if failed := n.restoreFailed(); failed || n.Restoring {
 			return &cluster.EtcdRestoringError{Node: n.NodeRef, Service: n.Service.String(), Failed: failed}
 		}
 	}
 	for _, n := range s {
-		if n.mark == talos.MarkRestoring && !n.HasData {
+		if n.mark.Restoring() && !n.HasData {
 			return &cluster.EtcdRestoringError{Node: n.NodeRef, Service: n.Service.String()}
 		}
 	}
@@ -125,8 +127,8 @@ func (s Survey) existing() error {
 	if _, works := s.Working(); works {
 		return s.checkSplit()
 	}
-	if restore, ok := errors.AsType[*cluster.EtcdRestoringError](s.checkRestore()); ok && restore.Failed {
-		return restore
+	if err := s.checkRestore(); err != nil {
+		return err
 	}
 	for _, n := range s {
 		if n.HasData && n.Service.State == "Finished" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,13 @@ import (
 	"bootui/internal/cluster/talos"
 	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
-	"bootui/internal/workspace"
+)
+
+const (
+	// statusTimeout is short because the call hangs on a member that is restarting.
+	statusTimeout = 5 * time.Second
+	alarmCorrupt  = "CORRUPT"
+	alarmNoSpace  = "NOSPACE"
 )
 
 // Saved is a record of the etcd data that is on this workstation's disk.
@@ -27,29 +32,23 @@ type Saved struct {
 
 // Outcome describes the files.
 func (s Saved) Outcome() (step.Outcome, error) {
-	switch {
-	case len(s.Snapshots) > 0:
-		return step.Changed("verified and saved as %s", strings.Join(s.Snapshots, " and "))
-	case len(s.Databases) > 0:
-		return step.Changed("etcd does not serve, so its database was copied and saved as %s", strings.Join(s.Databases, " and "))
+	var parts []string
+	if len(s.Snapshots) > 0 {
+		parts = append(parts, "verified and saved as "+strings.Join(s.Snapshots, " and "))
 	}
-	return step.Unchanged("none: every control plane is empty")
+	if len(s.Databases) > 0 {
+		parts = append(parts, "etcd does not serve, so its database was copied and saved as "+strings.Join(s.Databases, " and "))
+	}
+	if len(parts) == 0 {
+		return step.Unchanged("none: every control plane is empty")
+	}
+	return step.Changed("%s", strings.Join(parts, "; "))
 }
 
 // SaveCluster saves all of the etcd data that the cluster has. It saves nothing
 // only if every control plane node is known to have none. The error is a *cluster.SnapshotError.
 func SaveCluster(ctx context.Context, p cluster.Progress, f *fleet.Fleet) (Saved, error) {
-	waiting, cancel := step.Within(ctx, f.AppearTimeout())
-	defer cancel()
-	var s Survey
-	began := time.Now()
-	err := cluster.Wait{For: "etcd", ProbeTimeout: 2 * fleet.ProbeTimeout}.Until(waiting, p, func(ctx context.Context) error {
-		s = ProbeCluster(ctx, f)
-		if err := s.readyToSave(time.Since(began) >= min(patience, f.AppearTimeout()/2)); err != nil {
-			return &cluster.SnapshotError{Err: err}
-		}
-		return nil
-	})
+	s, err := awaitData(ctx, p, f, func(err error) error { return &cluster.SnapshotError{Err: err} })
 	if _, typed := errors.AsType[*cluster.SnapshotError](err); err != nil && !typed {
 		err = &cluster.SnapshotError{Err: err}
 	}
@@ -57,6 +56,21 @@ func SaveCluster(ctx context.Context, p cluster.Progress, f *fleet.Fleet) (Saved
 		return Saved{}, err
 	}
 	return s.Save(ctx, p, f)
+}
+
+// awaitData surveys the cluster until it is known what there is to save. describe dresses each reason to wait.
+func awaitData(ctx context.Context, p cluster.Progress, f *fleet.Fleet, describe func(error) error) (s Survey, err error) {
+	ctx, cancel := step.Within(ctx, f.AppearTimeout())
+	defer cancel()
+	began := time.Now()
+	err = cluster.Wait{For: "etcd", ProbeTimeout: 2 * fleet.ProbeTimeout}.Until(ctx, p, func(ctx context.Context) error {
+		s = ProbeCluster(ctx, f)
+		if err := s.readyToSave(time.Since(began) >= min(patience, f.AppearTimeout()/2)); err != nil {
+			return describe(err)
+		}
+		return nil
+	})
+	return s, err
 }
 
 // readyToSave returns nil once it is known what there is to save. A snapshot is
@@ -83,43 +97,97 @@ func (s Survey) readyToSave(waited bool) error {
 	return nil
 }
 
-// Save takes a snapshot of each working etcd cluster in the survey. If there is
-// none, it copies the database file of each node that has data.
-func (s Survey) Save(ctx context.Context, p cluster.Progress, f *fleet.Fleet) (saved Saved, _ error) {
+// Save takes a snapshot of each working etcd cluster in the survey. If there is none,
+// it saves what each node with data holds. The error is a *cluster.SnapshotError.
+func (s Survey) Save(ctx context.Context, p cluster.Progress, f *fleet.Fleet) (Saved, error) {
+	saved, err := safeguards(p, f, snapshotDir(f)).saveAll(ctx, s)
+	if err != nil {
+		return saved, &cluster.SnapshotError{Err: err}
+	}
+	return saved, nil
+}
+
+func (st store) saveAll(ctx context.Context, s Survey) (saved Saved, _ error) {
 	for _, side := range s.Sides() {
-		path, err := side[0].save(ctx, p, f, ".db", (*talos.Conn).Snapshot)
+		path, err := st.saveBest(ctx, side.sources(ctx, st.f))
 		if err != nil {
 			return saved, err
 		}
 		saved.Snapshots, saved.Nodes = append(saved.Snapshots, path), append(saved.Nodes, side.names(Node.Works)...)
 	}
-	for _, n := range s {
-		if len(saved.Snapshots) > 0 || !n.HasData {
-			continue
+	if len(saved.Snapshots) > 0 {
+		return saved, nil
+	}
+	for _, from := range s.sources(ctx, st.f) {
+		// A member with no leader still serves a snapshot, which unlike a copy cannot be torn.
+		if from.serves {
+			path, err := st.save(ctx, from, false)
+			if err == nil {
+				saved.Snapshots, saved.Nodes = append(saved.Snapshots, path), append(saved.Nodes, from.Name)
+				continue
+			}
+			st.p.Log(err.Error())
 		}
-		path, err := n.save(ctx, p, f, ".raw.db", (*talos.Conn).EtcdDatabase)
+		path, err := st.save(ctx, from, true)
 		if err != nil {
 			return saved, err
 		}
-		saved.Databases, saved.Nodes = append(saved.Databases, path), append(saved.Nodes, n.Name)
+		saved.Databases, saved.Nodes = append(saved.Databases, path), append(saved.Nodes, from.Name)
 	}
 	return saved, nil
 }
 
-func (n Node) save(ctx context.Context, p cluster.Progress, f *fleet.Fleet, suffix string, read func(*talos.Conn, context.Context, io.Writer) error) (string, error) {
-	p.Status("reading etcd from " + n.Name)
-	ctx, cancel := cluster.WithStallTimeout(ctx, time.Minute)
-	defer cancel()
-	// A stray's name comes from the cluster, and must not choose the folder.
-	name := cmp.Or(strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(n.Name), "member")
-	path := f.Env.Workspace.State("snapshots", "etcd-"+time.Now().Format(workspace.Stamp)+"-"+name+suffix)
-	conn, err := n.Connect(ctx, f)
-	if err == nil {
+// saveBest takes a snapshot from the first member that gives a whole one.
+func (st store) saveBest(ctx context.Context, members []source) (path string, err error) {
+	for _, from := range members {
+		if path, err = st.save(ctx, from, false); err == nil || ctx.Err() != nil {
+			break
+		}
+		st.p.Log(err.Error())
+	}
+	return path, err
+}
+
+// source is a node that has etcd's data.
+type source struct {
+	Node
+	// serves says that its member runs, with or without a leader, and gave its status.
+	serves bool
+	status talos.MemberStatus
+}
+
+// alarmed reports whether etcd has raised an alarm for this member. Its status lists those of all members.
+func (s source) alarmed(kind string) bool {
+	return slices.ContainsFunc(s.status.Errors, func(text string) bool {
+		return strings.Contains(text, "alarm:"+kind) && strings.Contains(text, fmt.Sprintf("memberID:%d ", s.status.ID))
+	})
+}
+
+// sources returns the nodes that have data, the most current first. One that etcd has found corrupt comes last.
+func (s Survey) sources(ctx context.Context, f *fleet.Fleet) []source {
+	holders := slices.DeleteFunc(slices.Clone(s), func(n Node) bool { return !n.HasData })
+	all, _ := fleet.Each(ctx, holders, func(ctx context.Context, n Node) (source, error) {
+		from := source{Node: n}
+		if !n.running() {
+			return from, nil
+		}
+		conn, err := n.Connect(ctx, f)
+		if err != nil {
+			return from, err
+		}
 		defer conn.Close()
-		err = workspace.WriteStream(path, 0o600, func(w io.Writer) error { return read(conn, ctx, w) })
+		ctx, cancel := cluster.WithStallTimeout(ctx, statusTimeout+2*conn.RoundTrip)
+		defer cancel()
+		from.status, err = conn.MemberStatus(ctx)
+		from.serves = err == nil
+		return from, err
+	})
+	rank := func(s source) uint64 {
+		if s.alarmed(alarmCorrupt) {
+			return 0
+		}
+		return s.status.Applied + 1
 	}
-	if err != nil {
-		return "", &cluster.SnapshotError{Err: fmt.Errorf("read it from %s: %w", n.Name, err)}
-	}
-	return path, nil
+	slices.SortStableFunc(all, func(a, b source) int { return cmp.Compare(rank(b), rank(a)) })
+	return all
 }

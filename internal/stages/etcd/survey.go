@@ -30,7 +30,8 @@ type Node struct {
 	Stray bool
 
 	roundTrip time.Duration
-	// The rest is read only for the bootstrap rule.
+	// The rest is read only for the bootstrap rule, or for a restore.
+	upload     bool
 	identity   string
 	mark       talos.Mark
 	bootID     string

@@ -33,6 +33,11 @@ type Fleet struct {
 	Journal *journal.Journal
 }
 
+// WithNodes returns the same fleet with other nodes: fewer, or one that the config lacks.
+func (f *Fleet) WithNodes(nodes []*blueprint.Node) *Fleet {
+	return &Fleet{Blueprint: f.Blueprint.WithNodes(nodes), Env: f.Env, Journal: f.Journal}
+}
+
 // InScope returns those of the nodes that the run waits for.
 func (f *Fleet) InScope(nodes []*blueprint.Node) []*blueprint.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(n *blueprint.Node) bool { return !f.Env.Scope.Has(step.NodeID(n.Name)) })

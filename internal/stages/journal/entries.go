@@ -17,6 +17,8 @@ type entries struct {
 	Installs   map[string]Install `json:"installs,omitempty"`
 	Bootstrap  Bootstrap          `json:"bootstrap,omitzero"`
 	Reboot     Reboot             `json:"reboot,omitzero"`
+	// Removals are the names that `bootui remove` was given.
+	Removals []string `json:"removals,omitempty"`
 }
 
 // Install records that a node was sent its first config.
@@ -61,6 +63,8 @@ const (
 	Sent     State = "sent" // with an unknown outcome
 	Accepted State = "accepted"
 	Done     State = "done"
+	// Restoring says that etcd is to come from a snapshot.
+	Restoring State = "restoring"
 )
 
 // Registered reports whether a factory was sent a schematic, given as FACTORY/ID.
@@ -126,4 +130,22 @@ func (j *Journal) RecordEtcd(machines []string) error {
 		return nil
 	}
 	return j.RecordBootstrap(Bootstrap{State: Done, Machines: known})
+}
+
+// Restoring reports whether a restore was begun from this folder, and etcd has not been seen to work since.
+func (j *Journal) Restoring() bool { return j.Bootstrap().State == Restoring }
+
+// RecordRestore notes that a restore has begun. RecordEtcd ends it.
+func (j *Journal) RecordRestore() error {
+	return j.RecordBootstrap(Bootstrap{State: Restoring, Machines: j.Bootstrap().Machines})
+}
+
+// Removed reports whether the removal of a node was ever confirmed in this folder.
+func (j *Journal) Removed(node string) bool { return slices.Contains(j.read().Removals, node) }
+
+// RecordRemovals lets the same command be run again once the cluster has forgotten some of its nodes.
+func (j *Journal) RecordRemovals(nodes []string) error {
+	return j.update(func(e *entries) {
+		e.Removals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Removals, nodes))))
+	})
 }

@@ -5,8 +5,10 @@ package machines
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"bootui/internal/cluster/snapshot"
 	"bootui/internal/stages/access"
 )
 
@@ -20,6 +22,10 @@ type Machines struct {
 	// changes are the confirmed installs and config changes by node name, each until its stage takes it.
 	changes sync.Map
 	targets targets
+	// removals are the confirmed nodes of `bootui remove`, by the names that it was given.
+	removals sync.Map
+	// restoring is the file that `bootui restore` has verified.
+	restoring atomic.Pointer[snapshot.File]
 }
 
 // New returns the Machines of a run.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"bootui/internal/cluster"
+	"bootui/internal/stages/blueprint"
 	"bootui/internal/stages/etcd"
 	"bootui/internal/stages/fleet"
 	"bootui/internal/stages/step"
@@ -83,20 +84,22 @@ func (m *Machines) SnapshotStep(l *fleet.Loader) step.Step {
 		Inspect: l.Inspector(func(ctx context.Context, f *fleet.Fleet) []cluster.Finding {
 			return f.Inspect(ctx, f.ControlPlanes()...)
 		}),
-		Apply: l.Func(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
-			if f.Env.Scope.Skipped(step.Snapshot) {
-				return step.Unchanged("none: --no-snapshot")
-			}
-			saved, err := etcd.SaveCluster(ctx, t, f)
-			if err != nil {
-				return step.Outcome{}, err
-			}
-			m.targets.mu.Lock()
-			defer m.targets.mu.Unlock()
-			m.targets.saved = saved.Nodes
-			return saved.Outcome()
-		}),
+		Apply: l.Func(m.saveEtcd),
 	}
+}
+
+func (m *Machines) saveEtcd(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
+	if f.Env.Scope.Skipped(step.Snapshot) {
+		return step.Unchanged("none: --no-snapshot")
+	}
+	saved, err := etcd.SaveCluster(ctx, t, f)
+	if err != nil {
+		return step.Outcome{}, err
+	}
+	m.targets.mu.Lock()
+	defer m.targets.mu.Unlock()
+	m.targets.saved = saved.Nodes
+	return saved.Outcome()
 }
 
 // ResetSteps returns a stage for each node, which returns it to maintenance mode.
@@ -106,9 +109,30 @@ func (m *Machines) ResetSteps(l *fleet.Loader, names []string) []step.Step {
 		steps[i] = step.Step{
 			ID: "reset/" + name, Title: name, Group: step.GroupMachines, Needs: []string{step.Snapshot},
 			Apply: l.Func(func(ctx context.Context, t *step.Task, f *fleet.Fleet) (step.Outcome, error) {
-				return m.Wipe(ctx, t, f, f.Node(name))
+				return m.reset(ctx, t, f, f.Node(name))
 			}),
 		}
 	}
 	return steps
+}
+
+// reset waits for a silent machine first. While the cluster lives on, a dead one is for `bootui remove`.
+func (m *Machines) reset(ctx context.Context, t *step.Task, f *fleet.Fleet, n *blueprint.Node) (step.Outcome, error) {
+	m.targets.mu.Lock()
+	silent := !m.targets.destroy && fleet.Silent(m.targets.byName[n.Name].Err)
+	m.targets.mu.Unlock()
+	if silent {
+		waiting, cancel := step.Within(ctx, f.AppearTimeout())
+		defer cancel()
+		err := cluster.Wait{For: n.Ref().String(), ProbeTimeout: fleet.ProbeTimeout}.Until(waiting, t, func(ctx context.Context) error {
+			if err := findTarget(ctx, f, n).Err; fleet.Silent(err) {
+				return &cluster.SilentNodeError{Node: n.Ref(), Err: err}
+			}
+			return nil
+		})
+		if err != nil {
+			return step.Outcome{}, err
+		}
+	}
+	return m.Wipe(ctx, t, f, n)
 }

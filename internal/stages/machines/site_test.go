@@ -132,6 +132,7 @@ type run struct {
 	*engine.Engine
 	// reload reads the config again, as a retry does.
 	reload func()
+	stop   func()
 	ended  chan struct{}
 }
 
@@ -146,10 +147,11 @@ func (s *site) start(attended bool, c command) *run {
 		defer session.Close()
 		r.Engine.Run(ctx)
 	}()
-	s.Cleanup(func() {
+	r.stop = func() {
 		cancel()
 		<-r.ended
-	})
+	}
+	s.Cleanup(r.stop)
 	return r
 }
 

@@ -31,6 +31,9 @@ func (m *Machines) Survey(l *fleet.Loader, opts Options) step.Step {
 				return step.Outcome{}, err
 			}
 		}
+		if err := checkMayJoin(ctx, t, f, changes); err != nil {
+			return step.Outcome{}, err
+		}
 		if err := opts.confirm(ctx, t, f, changes); err != nil {
 			return step.Outcome{}, err
 		}

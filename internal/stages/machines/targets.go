@@ -55,24 +55,26 @@ func Choose(cfg *config.Config, names []string) ([]string, error) {
 
 // FindTargets identifies the named nodes. It fails if any machine is not the node meant.
 func FindTargets(ctx context.Context, f *fleet.Fleet, names []string) ([]Target, error) {
-	found, errs := fleet.Each(ctx, names, func(ctx context.Context, name string) (Target, error) {
-		target := Target{Node: f.Node(name)}
-		conn, err := f.Connect(ctx, target.Node)
-		if err != nil {
-			return target, err
-		}
-		defer conn.Close()
-		if conn.State == cluster.Ours {
-			target.Identity, err = f.Identify(ctx, conn, target.Node)
-		}
-		return target, err
-	})
-	for i, err := range errs {
-		if found[i].Err = err; cluster.IsPermanent(err) {
-			return nil, err
+	found, _ := fleet.Each(ctx, names, func(ctx context.Context, name string) (Target, error) { return findTarget(ctx, f, f.Node(name)), nil })
+	for _, target := range found {
+		if cluster.IsPermanent(target.Err) {
+			return nil, target.Err
 		}
 	}
 	return found, context.Cause(ctx)
+}
+
+func findTarget(ctx context.Context, f *fleet.Fleet, n *blueprint.Node) Target {
+	conn, err := f.Connect(ctx, n)
+	if err != nil {
+		return Target{Node: n, Err: err}
+	}
+	defer conn.Close()
+	target := Target{Node: n}
+	if conn.State == cluster.Ours {
+		target.Identity, target.Err = f.Identify(ctx, conn, n)
+	}
+	return target
 }
 
 // targets are the machines that the operator has agreed to take down.

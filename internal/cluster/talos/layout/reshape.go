@@ -131,12 +131,12 @@ func foldEncryption(from Documents, into Document) {
 
 // CanDecrypt reports whether a config has every encryption key of another, under the same name.
 func (ds Documents) CanDecrypt(other Documents) bool {
-	own := ds.encryptionKeys()
-	return !slices.ContainsFunc(other.encryptionKeys(), func(key [3]string) bool { return !slices.Contains(own, key) })
+	own := ds.EncryptionKeys()
+	return !slices.ContainsFunc(other.EncryptionKeys(), func(key [3]string) bool { return !slices.Contains(own, key) })
 }
 
-// encryptionKeys lists the provider, name and secret of each key.
-func (ds Documents) encryptionKeys() (keys [][3]string) {
+// EncryptionKeys lists the provider, name and secret of each key.
+func (ds Documents) EncryptionKeys() (keys [][3]string) {
 	doc := ds.Find(EncryptionKind)
 	if doc.Node == nil {
 		doc = raiseEncryption(ds.Main(), nil, true)[0]

@@ -142,6 +142,13 @@ func (s *Simulator) fillStatus(object *corev1.Node, node Node) {
 	default:
 		setNodeCondition(object, corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", networkNotReady)
 	}
+	// A kubelet reports as it starts, even if nothing has changed.
+	started := metav1.NewTime(node.KubeletStarted).Rfc3339Copy()
+	for i := range status.Conditions {
+		if heartbeat := &status.Conditions[i].LastHeartbeatTime; heartbeat.Before(&started) {
+			*heartbeat = started
+		}
+	}
 }
 
 // warmsUp reports whether a kubelet has only just come back from a reboot.

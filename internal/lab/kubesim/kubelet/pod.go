@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"hash/fnv"
 	"time"
@@ -55,6 +56,11 @@ func (s *Simulator) syncPod(ctx context.Context, t task) error {
 	wanted := pod.DeepCopy()
 	wanted.Status = statusOf(pod, problem, time.Since(progress.since))
 	wanted.Status.HostIP, wanted.Status.HostIPs = node.Address.String(), []corev1.HostIP{{IP: node.Address.String()}}
+	for i, c := range wanted.Status.ContainerStatuses {
+		if c.State.Running != nil { // a reboot makes new containers
+			wanted.Status.ContainerStatuses[i].ContainerID = fmt.Sprintf("containerd://%x", sha256.Sum256(fmt.Append(nil, node.BootID, pod.UID, c.Name)))
+		}
+	}
 	if wanted.Status.PodIP == "" && (problem == nil || problem.container != "") {
 		wanted.Status.PodIP = s.newPodAddress()
 		wanted.Status.PodIPs = []corev1.PodIP{{IP: wanted.Status.PodIP}}

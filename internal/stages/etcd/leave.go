@@ -1,0 +1,93 @@
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"bootui/internal/cluster"
+	"bootui/internal/cluster/talos"
+	"bootui/internal/stages/fleet"
+)
+
+// Quorate returns a node of the one working etcd, or says why there is none.
+func (s Survey) Quorate() (Node, error) {
+	working, ok := s.Working()
+	if !ok {
+		return working, &cluster.QuorumError{Down: s.names(func(n Node) bool { return !n.running() })}
+	}
+	return working, s.checkSplit()
+}
+
+// MayRemove returns nil if etcd keeps a quorum while it loses some members, one after the other.
+func (s Survey) MayRemove(leaving []talos.Member) error {
+	working, err := s.Quorate()
+	if err != nil {
+		return err
+	}
+	voters := slices.DeleteFunc(slices.Clone(working.Members), func(m talos.Member) bool { return m.Learner })
+	for _, gone := range leaving {
+		voters = slices.DeleteFunc(voters, func(m talos.Member) bool { return m.ID == gone.ID })
+		var down []string
+		for _, m := range voters {
+			if !s.serves(m) {
+				down = append(down, cmp.Or(m.Hostname, m.Host))
+			}
+		}
+		if len(voters) == 0 {
+			return &cluster.LastControlPlaneError{Node: gone.Hostname}
+		} else if len(voters)-len(down) <= len(voters)/2 {
+			return &cluster.QuorumError{Node: cmp.Or(gone.Hostname, gone.Host), Down: down}
+		}
+	}
+	return nil
+}
+
+func (s Survey) serves(m talos.Member) bool {
+	return slices.ContainsFunc(s, func(n Node) bool { return n.Works() && n.Is(m) })
+}
+
+// RemoveDead takes a member that does not work out of etcd, if it is still listed.
+func RemoveDead(ctx context.Context, f *fleet.Fleet, dead talos.Member) error {
+	s := ProbeCluster(ctx, f)
+	working, err := s.Quorate()
+	if err != nil || !slices.ContainsFunc(working.Members, func(m talos.Member) bool { return m.ID == dead.ID }) {
+		return err
+	}
+	if s.serves(dead) {
+		return cluster.Permanent(&cluster.NotDeadError{Node: cluster.NodeRef{Name: dead.Hostname, Address: dead.Host}, Sign: "works in etcd"})
+	}
+	conn, err := working.Connect(ctx, f)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.RemoveMember(ctx, dead.ID); err != nil {
+		return fmt.Errorf("%s: %w", working.Name, err)
+	}
+	return nil
+}
+
+// MayJoin returns a *cluster.DeadMemberError if etcd lists a member that the config lacks
+// and that is down. etcd adds no member meanwhile, and bootui cannot bring that one back.
+func (s Survey) MayJoin(newcomer string) error {
+	working, _ := s.Working()
+	for _, m := range working.Members {
+		declared := slices.ContainsFunc(s, func(n Node) bool { return !n.Stray && n.Is(m) })
+		// Another machine may answer at its address.
+		alive := slices.ContainsFunc(s, func(n Node) bool { return n.Is(m) && n.HasData })
+		if !m.Learner && !declared && !alive {
+			return &cluster.DeadMemberError{Member: cluster.NodeRef{Name: cmp.Or(m.Hostname, m.Host), Address: m.Host}, Newcomer: newcomer}
+		}
+	}
+	return nil
+}
+
+// Absent names the members that the config lists and that do not answer.
+func (s Survey) Absent() []string {
+	return s.names(func(n Node) bool {
+		return !n.Stray && n.Err != nil && !errors.Is(n.Err, fleet.ErrMaintenance) && s.lists(n)
+	})
+}
