@@ -104,7 +104,7 @@ func gitPages() []Page {
 		About: "The connection failed before git could authenticate. Some networks block port 22. " +
 			"When Flux reports this, it is the cluster's pods that cannot connect.",
 		Fix: "Check the host and port in the URL. Where port 22 is blocked, use an https:// URL with a token. " +
-			"If it works from here, the cluster's DNS or a network policy is in the way:" + tryGit,
+			"If it works from here, the cluster's DNS or a network policy is in the way:" + tryGit + "\n[bootui] The URL is the app's `flux.url`.",
 		Retryable: true, Common: true,
 		Rules: []Rule{{Grace: briefly, Match: onMessage(
 			text("connection <refused|timed out>", "i/o timeout", "no route to host", "network is unreachable", "no such host", "server misbehaving",

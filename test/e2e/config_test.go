@@ -106,7 +106,7 @@ func TestImportCommand(t *testing.T) {
 
 	p.Write(t, "helmfile.yaml", "releases:\n  - name: web\n    chart: oci://registry.example.test/web\n    wait: true\n")
 	printed := p.Run(t, "import").Exits(t, 0)
-	rig.Contains(t, printed.Stderr, "helmfile.yaml:4: note: wait is not needed")
+	rig.Contains(t, printed.Stderr, "helmfile.yaml: note: no machines were imported")
 	p.Run(t, "import", "--out", "bootui.yaml").Exits(t, 0)
 	if p.Read(t, "bootui.yaml") != printed.Stdout || p.Read(t, "bootui.schema.json") != p.Run(t, "schema").Exits(t, 0).Stdout {
 		t.Error("--out must write what import and schema print")

@@ -24,7 +24,7 @@ func TestEtcdLostReplyThenSplit(t *testing.T) {
 	lab.AddFault(t, "etcd-split=cp-2")
 	awaitStatus(t, lab, "separate etcd clusters")
 	lab.Clone(t, "bootui.yaml", "secrets.yaml").Run(t, "status", "-o", "json").Exits(t, 1).Failed(t, "etcd", "etcd-split")
-	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-split").Problem.Fix, "bootui reset cp-2\n")
+	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-split").Problem.Fix, "`bootui reset cp-2`")
 
 	reset := lab.Run(t, "reset", "cp-2", "--yes", "--confirm", "lab", "-o", "json").Exits(t, 0)
 	rig.Contains(t, reset.Stage(t, "snapshot").Message, "cp-1.db", "cp-2.db")

@@ -181,10 +181,10 @@ func TestSettings(t *testing.T) {
 	for _, name := range []string{"config", "variable", "flag"} {
 		p.Write(t, name+".yaml", "version: 1\nname: "+name+"\nkubeconfig: {from: later}\n")
 	}
-	rig.Contains(t, p.Run(t, "plan").Exits(t, 0).Stdout, "config: 5 stages")
+	rig.Contains(t, p.Run(t, "plan").Exits(t, 0).Stdout, "config: 6 stages")
 	p.Env = []string{"BOOTUI_CONFIG=variable.yaml", "BOOTUI_OUTPUT=json"}
 	rig.Contains(t, p.Run(t, "plan").Exits(t, 0).Stdout, `"name":"variable"`)
-	rig.Contains(t, p.Run(t, "plan", "-c", "flag.yaml", "-o", "text").Exits(t, 0).Stdout, "flag: 5 stages")
+	rig.Contains(t, p.Run(t, "plan", "-c", "flag.yaml", "-o", "text").Exits(t, 0).Stdout, "flag: 6 stages")
 	p.Env = []string{"BOOTUI_YES=perhaps"}
 	rig.Contains(t, p.Run(t, "up").Exits(t, 2).Stderr, `BOOTUI_YES="perhaps"`)
 }
