@@ -108,6 +108,7 @@ linters:
             - bootui/internal/cluster
             - bootui/internal/importer
             - bootui/internal/adopt
+            - bootui/internal/stages/blueprint
         views:
           files: ["**/internal/ui/**", "**/internal/report/**", "!**/internal/lab/**", "!$test"]
           list-mode: lax
