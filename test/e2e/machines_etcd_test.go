@@ -105,7 +105,7 @@ func TestEtcdWithADeadPlaneThenLostData(t *testing.T) {
 	awaitStatus(t, lab, "healthy, 3 members")
 	lab.Exec(t, "bootlab", "fault", "--dir", lab.Dir, "add", "etcd-data-lost=cp-1", "etcd-data-lost=cp-2", "etcd-data-lost=cp-3").Exits(t, 0)
 	awaitStatus(t, lab, "etcd-data-lost")
-	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-data-lost").Problem.Fix, "--recover-from")
+	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-data-lost").Problem.Fix, "bootui restore FILE")
 	rig.Must(t, os.RemoveAll(lab.Path(".bootui")))
 	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-data-lost").Problem.Error, "worker-1 has joined a cluster before")
 	expectCalls(t, lab, "Bootstrap", "cp-2")

@@ -48,7 +48,7 @@ func TestInstalls(t *testing.T) {
 		t.Parallel()
 		lab := startKeyedLab(t, "--fault", "missing-extensions")
 		configure(t, lab, "extensions: [iscsi-tools]")
-		rig.Contains(t, untilInstalled(t, lab).Exits(t, 1).Failed(t, "node/cp-1", "extensions-missing").Problem.Fix, "upgrade --image")
+		rig.Contains(t, untilInstalled(t, lab).Exits(t, 1).Failed(t, "node/cp-1", "extensions-missing").Problem.Fix, "bootui upgrade cp-1")
 		lab.ClearFault(t, "missing-extensions")
 		awaitStatus(t, lab, "configured, Talos")
 	})
