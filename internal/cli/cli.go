@@ -99,7 +99,7 @@ charts running. With no command it runs "up", or offers "init" if there is no co
 	return root
 }
 
-// refuseUnknownTopics mends two of Cobra's own commands, which would answer a
+// refuseUnknownTopics fixes two of Cobra's own commands, which would answer a
 // wrong argument with their help and status 0. Call it once the streams are set.
 func refuseUnknownTopics(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()

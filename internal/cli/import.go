@@ -71,7 +71,7 @@ func (a *app) runImport(files []string, f importFlags) error {
 		fmt.Fprintln(a.errOut, a.secrets.Clean("Wrote "+out+". Check it with `bootui plan -c "+safetext.ShellWord(out)+"`."))
 	}
 	if !result.Complete() {
-		fmt.Fprintln(a.errOut, "The config is incomplete: mend what was not imported before `bootui up`.")
+		fmt.Fprintln(a.errOut, "The config is incomplete: fix what was not imported before `bootui up`.")
 		return exitFailed
 	}
 	return nil

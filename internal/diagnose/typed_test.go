@@ -26,7 +26,7 @@ func typedErrors() map[string]error {
 		"chart-not-cached":          &cluster.ChartFetchError{Chart: "web", Err: &cluster.ChartOfflineError{}},
 		"chart-too-large":           &cluster.ChartTooLargeError{What: "the chart", Limit: 1 << 20},
 		"command-failed":            &cluster.CommandError{Command: "./smoke.sh", Err: exit},
-		"config-invalid":            config.Problems{config.Position{File: "bootui.yaml", Line: 4}.Problem("typo", "mend it")},
+		"config-invalid":            config.Problems{config.Position{File: "bootui.yaml", Line: 4}.Problem("typo", "fix it")},
 		"confirmation-needed":       &cluster.ConsentError{Question: "Wipe cp-2?", Flag: "--yes"},
 		"declined":                  &cluster.ConsentError{Question: "Wipe cp-2?", Declined: true},
 		"endpoint-not-provided":     &cluster.EndpointNotProvidedError{App: "cilium", Endpoint: "https://192.0.2.10:6443", Err: silent},

@@ -92,11 +92,11 @@ func placePatches(nodes []*node) map[string]tier {
 		}
 	}
 	for id := range tiers {
-		planes, workers := counts[id+roleControlPlane], counts[id+roleWorker]
-		switch allPlanes, allWorkers := planes == counts[roleControlPlane], workers == counts[roleWorker]; {
-		case planes > 0 && !allPlanes || workers > 0 && !allWorkers:
+		controlPlanes, workers := counts[id+roleControlPlane], counts[id+roleWorker]
+		switch allControlPlanes, allWorkers := controlPlanes == counts[roleControlPlane], workers == counts[roleWorker]; {
+		case controlPlanes > 0 && !allControlPlanes || workers > 0 && !allWorkers:
 			tiers[id] = oneNode
-		case !allPlanes || !allWorkers:
+		case !allControlPlanes || !allWorkers:
 			tiers[id] = max(tiers[id], oneRole)
 		}
 	}

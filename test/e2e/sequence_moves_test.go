@@ -88,7 +88,9 @@ func (s *sequence) upgrade() {
 
 func (s *sequence) backupFile() string { return s.lab.Path("backup.db") }
 
-func (s *sequence) backup() { s.run(s.folder(), s.mistaken(), "backup", "--out", s.backupFile()).wait(true) }
+func (s *sequence) backup() {
+	s.run(s.folder(), s.mistaken(), "backup", "--out", s.backupFile()).wait(true)
+}
 
 // restore is killed at times, and then meets an `up` before it is run again.
 func (s *sequence) restore() {
@@ -188,4 +190,3 @@ func (s *sequence) loseData() {
 		s.recoverAll()
 	}
 }
-

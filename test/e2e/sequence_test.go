@@ -66,7 +66,7 @@ type sequenceConfig struct {
 	edition int
 	// talos and kubernetes are the patch releases.
 	talos, kubernetes int
-	apps    []sequenceApp
+	apps              []sequenceApp
 }
 
 type sequenceNode struct{ name, role, address string }

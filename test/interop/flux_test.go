@@ -65,8 +65,8 @@ func TestFluxControllers(t *testing.T) {
 	up.Await(t, "Flux's error", func(l report.Line) bool {
 		return l.Problem != nil && strings.Contains(l.Problem.Error, "missing.yaml")
 	})
-	f.repo.Commit(t, map[string]string{"clusters/lab/missing.yaml": fluxGreeting("mended")})
-	f.wantSynced(t, up.Wait(t), "mended", "6")
+	f.repo.Commit(t, map[string]string{"clusters/lab/missing.yaml": fluxGreeting("fixed")})
+	f.wantSynced(t, up.Wait(t), "fixed", "6")
 
 	t.Log("down removes Flux, and nothing that it has deployed.")
 	for _, controller := range f.controllers {
@@ -74,7 +74,7 @@ func TestFluxControllers(t *testing.T) {
 		controller.Wait(t)
 	}
 	f.Run(t, "down", "--yes", "--crds", "--volumes").Exits(t, 0)
-	f.wantGreeting(t, "mended")
+	f.wantGreeting(t, "fixed")
 	left := f.Exec(t, "kubectl", "--kubeconfig=kubeconfig", "get", "--output=name", "namespaces,crds,clusterroles,clusterrolebindings").Exits(t, 0)
 	if strings.Contains(left.Stdout, "flux") {
 		t.Errorf("some of Flux is left: %s", left)

@@ -77,7 +77,7 @@ func (w *syncWait) request(ctx context.Context) error {
 }
 
 // obstacle says why Flux has not finished, and whether it is at work. What it
-// said before it saw a request may be about a fault that has been mended since,
+// said before it saw a request may be about a fault that has been fixed since,
 // and is left out.
 func (w *syncWait) obstacle(state syncState) (busy bool, err error) {
 	objects := []kube.Object{state.source, state.root}

@@ -23,7 +23,7 @@ func TestObstaclesThroughOneWait(t *testing.T) {
 		want            string
 		busy, permanent bool
 	}{
-		{source: object(gitRepository(), "yesterday", "Stalled", "True", "mended since"), root: fetched, want: "has not been reconciled yet"},
+		{source: object(gitRepository(), "yesterday", "Stalled", "True", "fixed since"), root: fetched, want: "has not been reconciled yet"},
 		{source: fetched, root: object(kustomization(), "first", "Ready", "Unknown", "in progress"), want: "in progress", busy: true},
 		{source: fetched, root: object(kustomization(), "first", "Ready", "False", "webhook refused"), want: "Kustomization flux-system/flux-system: webhook refused"},
 		{source: fetched, root: object(kustomization(), "second", "Ready", "Unknown", "in progress"), want: "webhook refused", busy: true},

@@ -44,7 +44,7 @@ func TestInspectForgetsARefusalAsSoonAsItsCauseIsGone(t *testing.T) {
 	agent := f.apply(workload("DaemonSet", "agent", "agent:1", "hostNetwork: true"))
 	f.inspectUntil(agent, "the refusal", func(all string) bool { return strings.Contains(all, `violates PodSecurity "baseline`) })
 
-	// The mended DaemonSet has the same FailedCreate events, and stays unready.
+	// The fixed DaemonSet has the same FailedCreate events, and stays unready.
 	f.apply(workload("DaemonSet", "agent", "agent:probe-failing", ""))
 	for _, finding := range f.Inspect(f.ctx, agent) {
 		if finding.Reason == failedCreate {

@@ -65,7 +65,7 @@ func Render(spec Spec, secrets *Secrets) (*Config, error) {
 	if _, blamed := errors.AsType[*PatchError](err); err == nil || blamed {
 		return c, err
 	}
-	// A later patch may mend an earlier one, so blame the one after the last valid state.
+	// A later patch may fix an earlier one, so blame the one after the last valid state.
 	for i := range slices.Backward(spec.Patches) {
 		if _, before := spec.render(secrets, spec.Patches[:i]); before == nil {
 			return nil, &PatchError{Index: i, Err: err}

@@ -96,7 +96,7 @@ func TestPatches(t *testing.T) {
 			map[string]string{"machine.sysctls.a": "b"}},
 		"the node's disk wins": {12, []string{"machine: {install: {disk: /dev/sdz}}"},
 			map[string]string{"machine.install.disk": "-", "machine.install.diskSelector.serial": "S1"}},
-		"a later patch mends an earlier one": {12,
+		"a later patch fixes an earlier one": {12,
 			[]string{"machine: {network: {hostname: old}}", "apiVersion: v1alpha1\nkind: HostnameConfig\n$patch: delete"},
 			map[string]string{"machine.network.hostname": "old"}},
 		"newer kinds merge": {13,

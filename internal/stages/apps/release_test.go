@@ -109,7 +109,7 @@ func TestWorkloadBrokenByHandIsRestored(t *testing.T) {
 }
 
 func TestMendedChartUndoesItsFailedInstall(t *testing.T) {
-	p := newProject(t, "mended")
+	p := newProject(t, "fixed")
 	p.apps(webApp)
 	hook := aHook("migrate", "post-install", "before-hook-creation", "app")
 	p.chart("web", aDeployment("web", "app", "hostNetwork: true"), aConfigMap("dropped", ""), hook)

@@ -29,8 +29,8 @@ func checkDrafts(b *Blueprint) config.Problems {
 		}
 		hostnames[n.Draft.Hostname] = n.Name
 	}
-	if planes := b.ControlPlanes(); len(planes) > 0 && planes[0].Draft != nil {
-		problems = append(problems, checkCluster(b.Config, planes[0])...)
+	if controlPlanes := b.ControlPlanes(); len(controlPlanes) > 0 && controlPlanes[0].Draft != nil {
+		problems = append(problems, checkCluster(b.Config, controlPlanes[0])...)
 	}
 	return problems
 }

@@ -41,8 +41,8 @@ func Plan(ctx context.Context, cfg *config.Config, secrets *safetext.Redactor, w
 		}
 		preview.Files["machines/"+n.Name+".yaml"] = data
 	}
-	if planes := Names(b.ControlPlanes()); len(planes) > 0 {
-		preview.Details[step.Etcd] = []string{"bootstrap on " + slices.Min(planes) + ", only if every control plane is empty"}
+	if controlPlanes := Names(b.ControlPlanes()); len(controlPlanes) > 0 {
+		preview.Details[step.Etcd] = []string{"bootstrap on " + slices.Min(controlPlanes) + ", only if every control plane is empty"}
 	}
 	return preview
 }

@@ -74,8 +74,8 @@ func (p *plan) controlPlanes() []*node {
 // wholeControlPlane reports whether every control plane node takes part. Only then do
 // the API servers and Talos's manifests move, which must be alike on all of them.
 func (p *plan) wholeControlPlane() bool {
-	planes := p.controlPlanes()
-	return len(p.absent) == 0 && len(planes) > 0 && !slices.ContainsFunc(planes, func(n *node) bool { return !n.chosen })
+	controlPlanes := p.controlPlanes()
+	return len(p.absent) == 0 && len(controlPlanes) > 0 && !slices.ContainsFunc(controlPlanes, func(n *node) bool { return !n.chosen })
 }
 
 func (p *plan) movesOf(part string) []move {
