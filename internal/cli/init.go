@@ -72,12 +72,25 @@ func (a *app) initialize(ctx context.Context, f *initFlags) error {
 		return err
 	case result.Import:
 		return a.importFiles(f.importable, path)
+	case result.Talosconfig != "":
+		return a.adoptScanned(ctx, result)
 	}
 	a.printWritten(result)
 	if !result.Start {
 		return nil
 	}
 	return a.up(ctx, upFlags{})
+}
+
+// adoptScanned uses the scan's addresses only if the talosconfig names none: they may be of several clusters.
+func (a *app) adoptScanned(ctx context.Context, result wizard.Result) error {
+	f := adoptFlags{talosconfig: result.Talosconfig}
+	if _, _, err := a.readTalosconfig(f); err != nil {
+		f.nodes = result.Configured
+	}
+	signals := catchInterrupts(ctx)
+	defer signals.release()
+	return signals.or(a.adopt(signals.stop, f))
 }
 
 // importable lists other tools' files nearby. A home folder is no project, and
@@ -114,7 +127,7 @@ func (a *app) initGuided(ctx context.Context, path string, f *initFlags) (wizard
 	if err != nil {
 		return result, failure{err}
 	}
-	if result.Written == nil && !result.Import {
+	if !result.Final() {
 		fmt.Fprintln(a.out, "Nothing was written.")
 		return result, exitInterrupted
 	}

@@ -87,7 +87,16 @@ func TestWizard(t *testing.T) {
 		})
 		t.Run("which is then left alone, or used as it is", func(t *testing.T) {
 			other := rig.NewProject(t)
-			rig.Contains(t, other.Run(t, "init", "--scan", subnet).Exits(t, 1).Stderr, "no machine in maintenance mode", "having a config already")
+			rig.Contains(t, other.Run(t, "init", "--scan", subnet).Exits(t, 1).Stderr, "no machine in maintenance mode", "having a config already", "bootui adopt")
+			adopter := rig.NewProject(t)
+			terminal := adopter.Terminal(t, 80, 24, "init", "--scan", lab.Net+".12")
+			for _, step := range [][2]string{
+				{`Welcome`, ""}, {`Which extensions`, ""}, {`They are booted`, ""}, {`Where should`, ""}, {`Where is the talosconfig`, p.Path("talosconfig")},
+			} {
+				terminal.Expect(t, step[0])
+				terminal.Type(t, step[1], rig.Enter)
+			}
+			rig.Contains(t, terminal.Wait(t).Exits(t, 0).Stdout, "reproduces every node's machine config")
 			other.Run(t, "init", "--kubeconfig", p.Path("kubeconfig")).Exits(t, 0)
 			other.Up(t).Healthy(t)
 		})

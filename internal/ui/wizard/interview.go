@@ -47,9 +47,10 @@ type interview struct {
 	found            setup.Found
 	approach         approach
 	// open are the nodes, by address, whose disk the scan left to be chosen.
-	open   map[string]bool
-	start  bool
-	result Result
+	open        map[string]bool
+	talosconfig string
+	start       bool
+	result      Result
 }
 
 func newInterview(w Wizard, scan scanner, subnets []string) *interview {
@@ -76,7 +77,10 @@ func (i *interview) pages() []func() page {
 	case existingCluster:
 		pages = append(pages, i.kubeconfigPage, i.contextPage)
 	case newCluster:
-		pages = slices.Concat(pages, []func() page{i.extensionsPage, i.bootPage}, i.machinePages(), i.networkPages())
+		if pages = append(pages, i.extensionsPage, i.bootPage, i.scanPage); i.onlyConfigured() {
+			return append(pages, i.adoptPage)
+		}
+		pages = slices.Concat(pages, i.machinePages(), i.networkPages())
 	}
 	return slices.Concat(pages, i.appPages(), []func() page{i.namePage, i.reviewPage})
 }
@@ -198,6 +202,10 @@ func fileNotes(name string, content []byte) []note {
 func (i *interview) conclude() error {
 	if i.goal == importFiles {
 		i.result.Import = true
+		return nil
+	}
+	if i.onlyConfigured() {
+		i.result = Result{Talosconfig: setup.ExpandHome(i.talosconfig), Configured: i.found.Configured}
 		return nil
 	}
 	files, err := i.files()

@@ -22,7 +22,7 @@ const (
 )
 
 func (i *interview) machinePages() []func() page {
-	pages := []func() page{i.scanPage, i.foundPage}
+	pages := []func() page{i.foundPage}
 	for n := range i.Answers.Nodes {
 		node := &i.Answers.Nodes[n]
 		if i.approach == chooseEach {
@@ -66,13 +66,13 @@ func (i *interview) search() *task {
 			if err != nil {
 				return err
 			}
-			return i.adopt(found)
+			return i.take(found)
 		}
 	}}
 }
 
-func (i *interview) adopt(found setup.Found) error {
-	if len(found.Machines) == 0 {
+func (i *interview) take(found setup.Found) error {
+	if len(found.Machines)+len(found.Configured) == 0 {
 		return errors.Join(errors.New("no machine in maintenance mode was found; press enter to look again"), found.Remarks())
 	}
 	if err := i.Answers.Adopt(found.Machines, i.Presets); err != nil {
@@ -117,6 +117,22 @@ func (i *interview) foundPage() page {
 			again.stay = true
 			return again
 		},
+	}
+}
+
+// onlyConfigured reports whether the scan found a running cluster, and no machine to make a new one of.
+func (i *interview) onlyConfigured() bool {
+	return i.goal == newCluster && len(i.found.Machines) == 0 && len(i.found.Configured) > 0
+}
+
+func (i *interview) adoptPage() page {
+	return page{
+		section: machinesSection, title: "A cluster is running there",
+		text: say("No machine is in maintenance mode, but these have a config already: "+strings.Join(i.found.Configured, ", ")+".",
+			"With their talosconfig, bootui can adopt the cluster: it reads each node's config, and writes "+i.Path+
+				", the patches and the secrets that reproduce it. That changes nothing in the cluster. Press esc to look elsewhere."),
+		question: "Where is the talosconfig?", field: input(&i.talosconfig), suggestion: setup.FindTalosconfig(),
+		check: func() error { return setup.CheckFile(i.talosconfig) },
 	}
 }
 

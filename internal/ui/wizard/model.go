@@ -74,7 +74,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			cmds = append(cmds, m.press(key))
 		}
 	}
-	if m.interview.result.final() {
+	if m.interview.result.Final() {
 		return m, tea.Quit
 	}
 	return m, tea.Batch(cmds...)
@@ -85,7 +85,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	switch {
 	case key.Type == tea.KeyCtrlC:
 		return tea.Quit
-	case m.size.TooSmall() || m.interview.result.final():
+	case m.size.TooSmall() || m.interview.result.Final():
 	case m.busy != nil && back:
 		m.busy.cancel()
 		m.busy = nil

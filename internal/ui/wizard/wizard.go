@@ -32,9 +32,13 @@ type Result struct {
 	Start bool
 	// Import is true if the person chose the importable files instead.
 	Import bool
+	// Talosconfig is set if the person chose to adopt the cluster whose nodes are at Configured.
+	Talosconfig string
+	Configured  []string
 }
 
-func (r Result) final() bool { return r.Written != nil || r.Import }
+// Final is false if the person left early.
+func (r Result) Final() bool { return r.Written != nil || r.Import || r.Talosconfig != "" }
 
 // Run asks until the config is written, the person leaves or ctx ends. It
 // contacts no machine before the person has said where to look.

@@ -22,10 +22,11 @@ import (
 // person answers a wizard whose scans find machines without any network.
 type person struct {
 	*model
-	t        *testing.T
-	machines []cluster.Machine
-	scans    int
-	left     bool
+	t          *testing.T
+	machines   []cluster.Machine
+	configured []string
+	scans      int
+	left       bool
 }
 
 func begin(t *testing.T, w Wizard, machines []cluster.Machine) *person {
@@ -34,7 +35,7 @@ func begin(t *testing.T, w Wizard, machines []cluster.Machine) *person {
 	w.Path, w.Answers.Name, w.Answers.CNI, w.Answers.Flux.Branch = "bootui.yaml", "homelab", setup.Flannel, "main"
 	scan := func(context.Context, []setup.Target) (setup.Found, error) {
 		p.scans++
-		return setup.Found{Machines: p.machines}, nil
+		return setup.Found{Machines: p.machines, Configured: p.configured}, nil
 	}
 	p.model = newModel(t.Context(), newInterview(w, scan, []string{"192.0.2.0/24"}), screen.Unicode())
 	return p
@@ -233,6 +234,24 @@ func TestAnExistingCluster(t *testing.T) {
 	cfg := p.at("kubeconfig?", "enter").at("> b a", "down", "enter").at("add-ons?", "down", " ", "enter", "enter", "enter").written()
 	if cfg.Talos != nil || cfg.Kubeconfig.Context != "a" || len(cfg.Apps) != 1 || cfg.Apps[0].Name != "cert-manager" {
 		t.Errorf("got %+v", cfg)
+	}
+}
+
+func TestARunningClusterIsOfferedForAdoption(t *testing.T) {
+	t.Setenv("TALOSCONFIG", "admin")
+	p := begin(t, Wizard{}, nil)
+	p.configured = []string{"192.0.2.11"}
+	if err := os.WriteFile("admin", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p.toMachines().at("have a config already: 192.0.2.11", "other", "enter").at(`there is no file "other"`, "ctrl+u", "esc")
+
+	p.machines = setuptest.Machines(1) // with machines to choose from, it is only mentioned
+	p.at("Where should", "enter").at("bootui adopt --talosconfig FILE")
+	p.machines = nil
+	p.at("Look again", "up", "enter").at("tab types admin", "tab", "enter")
+	if result := p.interview.result; !p.left || result.Talosconfig != "admin" || result.Written != nil {
+		t.Errorf("got %+v", result)
 	}
 }
 

@@ -175,7 +175,7 @@ func (a *Answers) CheckFluxKey() error {
 
 // CheckFile checks that a typed path leads to a file.
 func CheckFile(path string) error {
-	if info, err := os.Stat(expandHome(path)); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(ExpandHome(path)); err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("there is no file %q", path)
 	}
 	return nil

@@ -21,12 +21,22 @@ func DefaultKubeconfig() string {
 	return "~/.kube/config"
 }
 
+// FindTalosconfig returns the talosconfig that the operator most likely means, or "" if there is none.
+func FindTalosconfig() string {
+	for _, path := range []string{os.Getenv("TALOSCONFIG"), "talosconfig", "~/.talos/config"} {
+		if CheckFile(path) == nil {
+			return path
+		}
+	}
+	return ""
+}
+
 // Contexts lists the contexts of a kubeconfig, the current one first.
 func Contexts(path string) ([]string, error) {
 	if err := CheckFile(path); err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(expandHome(path))
+	data, err := os.ReadFile(ExpandHome(path))
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +78,7 @@ func (a *Answers) PinContext() error {
 // working folder made relative to dir, where the config goes.
 func (a Answers) Rebased(dir string) *Answers {
 	for _, path := range []*string{&a.Kubeconfig, &a.Flux.Key, &a.Flux.Components} {
-		if *path == "" || config.IsURL(*path) || filepath.IsAbs(expandHome(*path)) {
+		if *path == "" || config.IsURL(*path) || filepath.IsAbs(ExpandHome(*path)) {
 			continue
 		}
 		from, fromErr := filepath.Abs(dir)
@@ -80,7 +90,8 @@ func (a Answers) Rebased(dir string) *Answers {
 	return &a
 }
 
-func expandHome(path string) string {
+// ExpandHome replaces a leading ~/ as a shell would.
+func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[2:])
 	}

@@ -82,7 +82,8 @@ type Found struct {
 func (f Found) Remarks() error {
 	remarks := slices.Clone(f.Doubts)
 	if len(f.Configured) > 0 {
-		remarks = append(remarks, errors.New("left alone, having a config already: "+join(f.Configured)))
+		remarks = append(remarks, errors.New("left alone, having a config already: "+join(f.Configured)+
+			"; `bootui adopt --talosconfig FILE` writes a config for a running cluster"))
 	}
 	return errors.Join(remarks...)
 }
@@ -103,10 +104,10 @@ func Scan(ctx context.Context, targets []Target) (Found, error) {
 		case errors.Is(err, errSilent) && !target.Named:
 		case err != nil:
 			found.Doubts = append(found.Doubts, fmt.Errorf("%s: %w", target.Address, err))
-		case m.State != cluster.Maintenance && target.Named:
-			found.Doubts = append(found.Doubts, fmt.Errorf("%s is not in maintenance mode: it has a config already", target.Address))
 		case m.State != cluster.Maintenance:
-			found.Configured = append(found.Configured, target.Address)
+			if found.Configured = append(found.Configured, target.Address); target.Named {
+				found.Doubts = append(found.Doubts, fmt.Errorf("%s is not in maintenance mode", target.Address))
+			}
 		case !slices.ContainsFunc(found.Machines, func(seen cluster.Machine) bool { return seen.Fingerprint == m.Fingerprint }):
 			found.Machines = append(found.Machines, m) // once, however many addresses it has
 		}
