@@ -52,7 +52,7 @@ type Node struct {
 	// Address and BootAddress are HOST or HOST:PORT, with no prefix length: see SplitAddress.
 	Address     string `yaml:"address,required" doc:"An IP address or name, with an optional :port."`
 	BootAddress string `yaml:"bootAddress" doc:"Where the node is in maintenance mode, if not at its address."`
-	Fingerprint string `yaml:"fingerprint" doc:"The certificate fingerprint on the node's console in maintenance mode. No other machine is accepted. It changes at each boot, new address and time sync, and every 12 hours."`
+	Fingerprint string `yaml:"fingerprint" doc:"The fingerprint on the node's console in maintenance mode, which lasts hours at most. No other is accepted."`
 	// MAC is lower case with colons.
 	MAC  string `yaml:"mac" doc:"A hardware address that the node must have."`
 	Disk Disk   `yaml:"disk" doc:"The disk to wipe and install on: a path or a selector."`

@@ -49,7 +49,7 @@ func TestForecast(t *testing.T) {
 		"a selector":               {config: devices("{deviceSelector: {hardwareAddr: '52:54:00:*:01'}, " + static + "}")},
 		"an alternative name":      {config: devices("{interface: enx525400000001, dhcp: true}")},
 		"a bond with a VLAN":       {config: devices("{interface: bond0, bond: {deviceSelectors: [{driver: igc}]}, vlans: [{vlanId: 5, " + static + "}]}")},
-		"links that are made":      {config: devices("{interface: lo, addresses: [169.254.1.1/32]}, {interface: dummy9, dummy: true}, {interface: wlan0, ignore: true}")},
+		"links that are made":      {config: devices("{interface: lo, addresses: [169.254.1.1/32]}, {interface: d0, dummy: true}, {interface: wl0, ignore: true}")},
 		"an alias":                 {config: alias("net0", byMAC("01")) + "{kind: LinkConfig, name: net0, " + document + "}"},
 		"an alias for newer Talos": {config: alias("net0", "link.colour == 3") + "{kind: DHCPv4Config, name: net0}"},
 		"numbered aliases, layered": {config: alias("net%d", `link.driver == "igc"`) +

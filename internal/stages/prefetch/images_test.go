@@ -13,7 +13,8 @@ import (
 func TestOnlyWhatWillCertainlyRunIsPulled(t *testing.T) {
 	var text strings.Builder
 	add := func(kind, image, pod, spec string) {
-		fmt.Fprintf(&text, "---\n{apiVersion: %s, metadata: {name: x}, spec: {template: {spec: {containers: [{name: c, image: %s}], %s}}, %s}}\n", kind, image, pod, spec)
+		fmt.Fprintf(&text, "---\n{apiVersion: %s, metadata: {name: x}, spec: {template: {spec: {containers: [{name: c, image: %s}], %s}}, %s}}\n",
+			kind, image, pod, spec)
 	}
 	const daemons, deployment, anywhere = "apps/v1, kind: DaemonSet", "apps/v1, kind: Deployment", "tolerations: [{operator: Exists}], "
 	add(daemons, "cni", anywhere+"nodeSelector: {kubernetes.io/os: linux}, initContainers: [{name: i, image: setup}]", "")

@@ -57,7 +57,8 @@ func TestABoardKeepsItsCard(t *testing.T) {
 	})
 	a.Extensions = []string{"siderolabs/zfs"}
 	said := a.DescribeNode(&a.Nodes[0]) + strings.Join(a.Cautions(), "\n")
-	if !strings.Contains(said, "keeping Talos on /dev/mmcblk0") || !strings.Contains(said, "only an upgrade") || load(t, a).Talos.Nodes[0].Disk.Serial != "0x1234" {
+	if !strings.Contains(said, "keeping Talos on /dev/mmcblk0") || !strings.Contains(said, "only an upgrade") ||
+		load(t, a).Talos.Nodes[0].Disk.Serial != "0x1234" {
 		t.Error(said)
 	}
 	if a.Nodes[0].Disk = "/dev/nvme0n1"; a.Check() == nil {
