@@ -57,7 +57,7 @@ elif [ "$mode" = upgrade ]; then
   echo "Building a simulated cluster of five machines with Talos v1.13.9..."
   "$bin/bootui" up --config "$dir/bootui.yaml" --yes --non-interactive >"$dir/up.log" 2>&1 || { cat "$dir/up.log" >&2; exit 1; }
   cp "$dir/bootui.yaml" "$dir/before.yaml"
-  sed -e 's/^  version: .*/  version: v1.14.2/' -e 's/^  kubernetesVersion: .*/  kubernetesVersion: v1.37.0\
+  sed -e 's/^  version: .*/  version: v1.14.2/' -e 's/^  kubernetesVersion: .*/  kubernetesVersion: v1.36.3\
   extensions: [siderolabs\/iscsi-tools]/' "$dir/before.yaml" >"$dir/bootui.yaml"
   echo "The config has been edited:"
   diff "$dir/before.yaml" "$dir/bootui.yaml" | grep '^[<>]' || true
