@@ -57,7 +57,8 @@ func (in *install) stillNeeded(ctx context.Context, conn *talos.Conn) (now talos
 		return now, false, err
 	}
 	if was := in.plan.node(in.target.Name).system; in.finishing || now.Version != was.Version || now.Schematic != was.Schematic {
-		return now, false, cluster.Permanent(fmt.Errorf("%s has changed since the plan was confirmed, and runs Talos %s; run the command again", in.target.Name, now.Version))
+		err = fmt.Errorf("%s has changed since the plan was confirmed, and runs Talos %s; run the command again", in.target.Name, now.Version)
+		return now, false, cluster.Permanent(err)
 	}
 	return now, true, nil
 }
@@ -167,7 +168,7 @@ func (in *install) awaitBeginning(ctx context.Context, lost error) error {
 		now, err := readSystem(ctx, in.f, in.target)
 		switch {
 		case err != nil, now.BootID != in.askedIn, !now.Booted:
-			return nil //nolint:nilerr // silence is what an upgrade looks like
+			return nil // silence is what an upgrade looks like
 		case time.Since(since) < settleTime:
 			return errors.New("it is still running")
 		}
