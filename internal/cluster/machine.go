@@ -133,6 +133,8 @@ const (
 	// ReasonInstalling: as ReasonUnreachable, after the node accepted its first
 	// config. It is normal for minutes.
 	ReasonInstalling = "Installing"
+	// ReasonInstallRetrying: an unattended install has not been carried out. Message says why.
+	ReasonInstallRetrying = "InstallRetrying"
 	// ReasonAPIError: the node is ours but a call failed. Message is the error.
 	ReasonAPIError = "APIError"
 	// ReasonTimeNotSynced: Message names the time servers. Log is the latest failed attempt, if any.

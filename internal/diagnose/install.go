@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bootui/internal/cluster"
+	"bootui/internal/diagnose/phrase"
 	"bootui/internal/safetext"
 )
 
@@ -32,6 +33,9 @@ func installPages() []Page {
 		Fix: "The installer's own message is above this one on the console, and in the node's log until it reboots. " +
 			"Check the install disk and the installer image:\n  {talosctl} dmesg\n  {talosctl} logs machined",
 		Hides: []string{"talos-sequence-failed"},
+		Rules: []Rule{{Grace: lasting, Weight: phrase.Generic, Match: onFinding(cluster.KindMachine, cluster.ReasonInstallRetrying).
+			says("{node} cannot install Talos, and keeps trying.",
+				"Correct what the evidence names. The node does not return to maintenance mode by itself, so restart the machine before you retry.")}},
 	}, {
 		Code: "bootloader-failed", Title: "The installer cannot write the boot loader",
 		About: "The firmware refuses an EFI variable, or the installer image does not fit the way that the machine booted.",

@@ -20,7 +20,8 @@ func nodeNetworkPages() []Page {
 		About: "Talos ignores its own addresses inside the pod subnet (10.244.0.0/16) or the service subnet (10.96.0.0/12, which reaches 10.111.255.255). " +
 			"etcd and the kubelet then wait for an address for ever.",
 		Fix: "Before bootstrap, move the subnets away from the LAN, in a patch:\n" +
-			"  cluster: {network: {podSubnets: [172.20.0.0/16], serviceSubnets: [172.21.0.0/16]}}",
+			"  cluster: {network: {podSubnets: [172.20.0.0/16], serviceSubnets: [172.21.0.0/16]}}\n" +
+			"In the layout of Talos 1.14, they are keys of the KubeNetworkConfig document.",
 		Hides: []string{"node-no-route", "etcd-no-address", "talos-san-mismatch"},
 		Rules: []Rule{{Match: onMessage(
 			text("pod/service CIDR addresses overlap", "address-overlap").

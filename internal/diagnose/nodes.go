@@ -53,7 +53,8 @@ func nodePages() []Page {
 			"- No node has one. kube-controller-manager is not running, or lacks --allocate-node-cidrs=true and --cluster-cidr.\n" +
 			"- Only some have one. The cluster's pod subnet is too small for another /24.\n" +
 			"- They lie outside the CNI's network. Make the CNI's setting the same as the cluster's.\n" +
-			"[kubeadm] The subnet comes from kubeadm init --pod-network-cidr.\n[talos] The subnet is cluster.network.podSubnets, by default 10.244.0.0/16.",
+			"[kubeadm] The subnet comes from kubeadm init --pod-network-cidr.\n" +
+			"[talos] The subnet is podSubnets, in cluster.network or KubeNetworkConfig, by default 10.244.0.0/16.",
 		Hides: []string{"pod-network-failed", "cni-agent-failed"},
 		Rules: []Rule{{Grace: lasting, Match: onLog(
 			text("node {node} pod cidr not assigned", "pod cidr not assigned", "required IPv<4|6> PodCIDR not available", "CIDRNotAvailable").
@@ -144,7 +145,8 @@ func nodePages() []Page {
 			"With several interfaces that may be the wrong one.",
 		Fix: "Check the node's INTERNAL-IP, and open TCP port 10250 from the control plane:\n  kubectl get nodes -o wide\n" +
 			"[talos] To choose the address, in a patch:\n" +
-			"  machine: {kubelet: {nodeIP: {validSubnets: [LAN_CIDR]}}}\n[!talos] The kubelet's --node-ip chooses the address.",
+			"  machine: {kubelet: {nodeIP: {validSubnets: [LAN_CIDR]}}}\n" +
+			"[talos] In the layout of Talos 1.14, nodeIP is a key of the KubeNodeConfig document.\n[!talos] The kubelet's --node-ip chooses the address.",
 		Hides: []string{"name-not-resolved", "api-refused", "proxy-failed"},
 	}, {
 		Code: "kubelet-csr-pending", Title: "A kubelet has no trusted serving certificate",

@@ -175,7 +175,8 @@ func objectPages() []Page {
 				Says("Another Service already has that port or address.",
 					"Choose another, or let Kubernetes choose. To see who has it:\n  kubectl get services -A"),
 			text("{field}: field not declared in schema").Means("The object has a field {field} that its kind does not have."),
-			text("{sort} {object} is invalid: {why...}").Unless("kubeconfig", "release name").Means("{sort} {object} is invalid: {why}."),
+			text("{sort} {object} is invalid: {why...}").Unless("kubeconfig", "release name", "The request is invalid").
+				Means("{sort} {object} is invalid: {why}."),
 			text("dry-run failed (Invalid): {why...}").Means("The API server cannot take the object: {why}."),
 		)}},
 	}}

@@ -189,6 +189,7 @@ func TestAWebhookThatRefusesIsNotBlamedOnItsCertificate(t *testing.T) {
 func TestLongSilenceIsExplainedBeforeTheTimeout(t *testing.T) {
 	for code, f := range map[string]cluster.Finding{
 		"node-unreachable":    nodeFinding(cluster.ReasonInstalling, "silent at 192.0.2.12 since it accepted its config"),
+		"installer-error":     nodeFinding(cluster.ReasonInstallRetrying, "failed: the installer exited"),
 		"api-refused":         endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: connect: connection refused"),
 		"node-not-registered": {Kind: "Node", Name: "worker-1", Reason: cluster.ReasonMissing},
 	} {

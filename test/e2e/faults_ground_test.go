@@ -4,8 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"bootui/internal/cluster/talos"
 	"bootui/internal/engine"
 	"bootui/internal/report"
+	"bootui/test/rig"
 )
 
 // Talos names a crashing kubelet only between its runs, and says nothing to an app of a dead controller manager.
@@ -41,6 +43,33 @@ func TestTroubleBeneathAStageIsExplained(t *testing.T) {
 	c.explained(crash, engine.Running)
 	c.interrupt()
 	c.explainedByStatus(crash)
+}
+
+// Talos restarts the etcd of a removed member for ever, and its node may call itself ready.
+func TestARemovedMemberIsNotTakenForOneThatIsJoining(t *testing.T) {
+	t.Parallel()
+	c := newCourse(t, nil, "--controlplanes", "3")
+	defer c.Stop(t)
+	c.Up(t).Healthy(t) // control plane nodes that join are no problem
+
+	secrets, err := talos.ParseSecrets([]byte(c.Read(t, "secrets.yaml")))
+	rig.Must(t, err)
+	dial := func(node int) *talos.Conn {
+		conn, err := talos.Dial(t.Context(), c.Nodes[node].Address, secrets.Credentials)
+		rig.Must(t, err)
+		t.Cleanup(func() { conn.Close() })
+		return conn
+	}
+	member, err := dial(2).MemberStatus(t.Context())
+	rig.Must(t, err)
+	first := dial(0)
+	rig.Eventually(t, func() error { return first.RemoveMember(t.Context(), member.ID) })
+
+	removed := trial{code: "etcd-members-differ", says: "bootui reset cp-3"}
+	c.start()
+	c.failed(removed)
+	c.interrupt()
+	c.explainedByStatus(removed)
 }
 
 // explainedByStatus checks that one look says as much as the wait did, and that nothing goes unexplained beside it.

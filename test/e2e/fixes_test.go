@@ -106,7 +106,7 @@ func TestFixesNameOnlyWhatExists(t *testing.T) {
 		for _, command := range mentions(t, texts, "(?m)(?:^  |`|\\| )bootui ([a-z][^\n`|]*)") {
 			words := strings.Fields(command)
 			result := project.Run(t, words[0], "--help")
-			if result.Status != 0 && slices.Contains([]string{"upgrade", "backup", "restore", "remove", "adopt"}, words[0]) {
+			if result.Status != 0 && slices.Contains([]string{"upgrade", "backup", "restore", "remove"}, words[0]) {
 				continue // not built yet
 			}
 			help := result.Exits(t, 0).Stdout

@@ -25,6 +25,9 @@ func (c *Conn) Inspect(ctx context.Context, node string) []cluster.Finding {
 	each(ctx, &i.reader, func(d *runtime.Diagnostic) {
 		i.add(cluster.Finding{Reason: cluster.ReasonDiagnostic, Part: d.Metadata().ID(), Message: d.TypedSpec().Message, Details: d.TypedSpec().Details})
 	})
+	if status.InstallError != "" {
+		i.add(cluster.Finding{Reason: cluster.ReasonInstallRetrying, Message: status.InstallError})
+	}
 	if c.State != cluster.Ours {
 		return i.findings
 	}

@@ -43,6 +43,10 @@ func fluxRules() []Rule {
 				"no artifact available for", "does not have an artifact").
 				UnlessLater("Helm <install|upgrade> <failed|succeeded>").
 				Says("Its source has fetched nothing yet. The source's own status says why.", "Pass that on:\n  flux get sources all -A"),
+			text("Dependencies do not meet ready condition", "dependency {object} is not ready").Near("Kustomization", "HelmRelease", "flux").
+				UnlessLater("All dependencies are ready", "Applied revision").
+				Says("It waits for {object|something} in its dependsOn, which is not ready.",
+					"Find the first one that fails for a reason of its own, and pass its message on:\n  flux get all -A --status-selector ready=false"),
 			text("no {sort} objects found in").
 				Says("There is no {sort} there: Flux has not been bootstrapped, or has not synced one yet.",
 					"Look in every namespace:\n  flux check\n  flux get all -A"),

@@ -30,7 +30,8 @@ func nodeNetworkRules() []Rule {
 				"Correct or remove the kubelet's node-ip.\n"+
 					"[talos] Choose the address by its subnet, in a patch:\n  machine: {kubelet: {nodeIP: {validSubnets: [LAN_CIDR]}}}"),
 			text("no suitable <node IP|advertise address> found").Says("{node|The node} has no address in the subnets that its config selects.",
-				"Make machine.kubelet.nodeIP.validSubnets and cluster.etcd.advertisedSubnets cover the node's LAN, and keep that LAN outside the pod and "+
+				"Make nodeIP.validSubnets (in machine.kubelet or KubeNodeConfig) and cluster.etcd.advertisedSubnets cover the node's LAN, and keep that "+
+					"LAN outside the pod and "+
 					"service subnets."),
 		),
 		symptom("node-no-route",

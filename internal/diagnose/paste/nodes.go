@@ -7,7 +7,7 @@ func nodeRules() []Rule {
 		generic("cni-not-ready",
 			text("to report ready: some nodes are not ready").UnlessLater("to report ready: OK").
 				Means("The health check waits for Ready nodes, which they cannot be until a CNI is installed."),
-			text("nodeReady reason:< |>node {node} is not ready").
+			text("nodeReady reason:< |>node {node} is not ready").UnlessLater(talosReady).
 				Says("Talos waits for the node {node} to be Ready, which on a new cluster takes a running CNI.",
 					"Install the CNI, if none runs. "+describeNode),
 			text("NAME STATUS ROLES ... NotReady", "NotReady <control-plane|master>", "NotReady <none>").

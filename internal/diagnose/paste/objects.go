@@ -55,7 +55,7 @@ func objectRules() []Rule {
 		),
 		generic("object-invalid",
 			text("(<BadRequest|Invalid>): error when {why...}", "dry-run failed<, reason: | (><Invalid|BadRequest>{why...}",
-				"strict decoding error: {why...}", "unable to decode ... <.yaml|.yml|.json|STDIN>: {why...}",
+				"strict decoding error: {why...}", "The request is invalid: {why...}", "unable to decode ... <.yaml|.yml|.json|STDIN>: {why...}",
 				"failed to decode Kubernetes <YAML|apiVersion, kind and name> from{why...}").Unless("failed to download openapi", " yaml: ", "talos").
 				Means("The object does not fit its kind: {why}."),
 			text("{field}: <Required value|Invalid value: |Unsupported value: |Duplicate value: >").With("spec.", "metadata.", "data[").

@@ -33,7 +33,7 @@ func renderRules() []Rule {
 					"Upgrade Helm, or use an older chart. In your own template, check the spelling, and that a value begins with .Values."),
 			text("no template {template} associated with template").Says("A template includes {template}, which neither the chart nor its dependencies define.",
 				"Check its name against the chart's _helpers.tpl. For a chart in a folder, fetch its dependencies:\n  helm dependency build {chart}"),
-			text("error while running post render on files: {why...}").
+			text("error while running post render on files: {why...}").Unless(" yaml: ").
 				Says("The post-renderer failed: {why}.", "Run it by itself on the output of helm template."),
 			text("YAML parse error on {file}: ", "[ERROR] {file}: unable to parse YAML").Says("The template {file} renders to broken YAML with these values.",
 				"Read what it renders. The line number is one of that output, and the usual faults are indentation and a missing toYaml or quote:\n"+

@@ -4,6 +4,9 @@ import "bootui/internal/diagnose/phrase"
 
 const failedPullFix = "Look for a failed pull:\n  {talosctl} dmesg"
 
+// talosReady is how talosctl's watch shows a node that has met every condition.
+const talosReady = "ready: true unmetCond: []"
+
 // kubeletPreparing is how talosctl shows a kubelet that waits for its image.
 func kubeletPreparing() []string {
 	return []string{"kubelet Preparing ? ", "ID kubelet STATE Preparing", "service kubelet not in expected state Running: current state [Preparing]"}
@@ -49,8 +52,13 @@ func serviceRules() []Rule {
 				Says("These nodes have not finished booting: {nodes}.", "See which service each waits for:\n  {talosctl} services"),
 			text("controller failed ... k8s.<NodeApply|ManifestApply|Endpoint|NodeStatus>Controller ... "+
 				"<timeout|not found|EOF|Unauthorized|deadline exceeded|unable to handle>",
-				"kubernetes endpoint watch error", "[talos] node watch error", "nodeReady reason:... status is not available yet").
+				"kubernetes endpoint watch error", "[talos] node watch error").
 				Means("Talos cannot use the Kubernetes API yet."),
+			text("nodeReady reason:... status is not available yet").UnlessLater(talosReady).
+				Says("Talos has no status of its own Node.",
+					"See whether the Node exists:\n  kubectl get nodes -o wide\n"+
+						"- The API does not answer, or the Node is missing. The control plane or the kubelet is still starting:\n  {talosctl} services\n"+
+						"- It is there. Talos looks for another name, or cannot read it:\n  {talosctl} get nodename\n  {talosctl} logs controller-runtime"),
 		),
 		generic("rollout-stalled",
 			text("waiting for coredns to report ready: <no|some|expected>").
@@ -59,7 +67,7 @@ func serviceRules() []Rule {
 						"  kubectl -n kube-system get pods -o wide"),
 			text("waiting for kube-proxy to report ready: <no|some|expected>").
 				Says("The health check waits for kube-proxy, which is not ready or has been removed.",
-					"If a CNI replaces it, delete its DaemonSet and set cluster.proxy.disabled. Otherwise see its pods:\n"+
+					"If a CNI replaces it, delete its DaemonSet and turn it off in cluster.proxy or KubeProxyConfig. Otherwise see its pods:\n"+
 						"  kubectl -n kube-system get pods -l k8s-app=kube-proxy"),
 		),
 		vague("talos-controller-failed",

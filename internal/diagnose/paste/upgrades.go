@@ -51,7 +51,7 @@ func upgradeRules() []Rule {
 				Says("The node has no earlier Talos to roll back to.", "Upgrade to the image of the version that you want instead."),
 		),
 		generic("installer-error",
-			text("in upgrade sequence: {why...}", "upgrade sequence: failed", "task upgrade failed: exit code").
+			text("in upgrade sequence: {why...}", "upgrade sequence: failed", "task upgrade failed: exit code", "upgrade failed with exit code").
 				Means("The upgrade failed, and the node keeps its old version: {why|the lines before this one say why}."),
 		),
 		generic("talos-sequence-failed",
@@ -66,9 +66,11 @@ func upgradeRules() []Rule {
 				"If it lasts, the node's kubelet is not running or the new pod cannot start. Running the upgrade again carries on from here:\n"+
 					"  {talosctl.cp} service kubelet\n  {talosctl.cp} containers --kubernetes"),
 		),
-		vague("image-pull-failed",
-			text("waiting for actor ID").Says("The node has not answered the request. An upgrade stays here while the node tries to pull its installer.",
-				failedPullFix),
+		vague("timeout",
+			text("waiting for actor ID").Says("talosctl is waiting for the node to answer the request.",
+				"- An upgrade stays here while the node pulls its installer. "+failedPullFix+"\n"+
+					"- talosctl has lost its connection, as it does when its endpoint is a VIP that moves, and the node has gone on. See what it runs:\n"+
+					"  {talosctl} version"),
 		),
 	}
 }
