@@ -3,6 +3,7 @@ package diagnose
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +99,13 @@ func TestAMachineIsBlamedOnlyForAnAppThatWaits(t *testing.T) {
 	}
 	if e.Err = errors.New("something else broke"); Explain(e).Code != Unknown {
 		t.Errorf("another failure gives %+v", Explain(e))
+	}
+}
+
+func TestWhatNeedsConfirmingIsShownWhole(t *testing.T) {
+	disks := slices.Repeat([]string{"wipe a disk"}, 3*maxEvidence)
+	if p := Explain(Evidence{Err: &cluster.ConsentError{Question: "Install?", Details: disks, Flag: "--yes"}}); !slices.Equal(p.Evidence, disks) {
+		t.Errorf("got %q", p.Evidence)
 	}
 }
 

@@ -20,7 +20,8 @@ const (
 // explain words the first of the ranked matches, and names the others.
 func (s *scene) explain(ranked []*match) Problem {
 	if len(ranked) == 0 {
-		return s.finish(Problem{Code: Unknown, Cause: "bootui has no explanation for this error.", Evidence: describeAll(s.Findings), Retryable: true})
+		return s.finish(Problem{Code: Unknown, Cause: "bootui has no explanation for this error.", Evidence: describeAll(s.Findings), Retryable: true},
+			maxEvidence)
 	}
 	best := ranked[0]
 	p := s.word(best)
@@ -28,7 +29,11 @@ func (s *scene) explain(ranked []*match) Problem {
 	if best.weight() >= phrase.Vague && best.source.finding == nil {
 		p.Evidence = append(p.Evidence, describeAll(s.Findings)...)
 	}
-	p = s.finish(p)
+	limit := maxEvidence
+	if best.typed != nil {
+		limit = len(p.Evidence) // what needs confirming, above all, must be shown whole
+	}
+	p = s.finish(p, limit)
 	if best.weight() <= phrase.Symptom {
 		for _, other := range ranked[1:min(len(ranked), 1+maxOthers)] {
 			p.Evidence = append(p.Evidence, fmt.Sprintf("also (%s): %s", other.page.Code, clip(s.word(other).Cause, maxLine)))
@@ -56,7 +61,7 @@ func (s *scene) word(m *match) Problem {
 }
 
 // finish adds the error, drops the evidence that repeats it, and cuts what is too long.
-func (s *scene) finish(p Problem) Problem {
+func (s *scene) finish(p Problem, maxLines int) Problem {
 	p.Error, p.Cause = s.errText, clip(p.Cause, maxLine)
 	var lines []string
 	for _, line := range p.Evidence {
@@ -64,8 +69,8 @@ func (s *scene) finish(p Problem) Problem {
 			lines = append(lines, clip(line, maxLine))
 		}
 	}
-	if len(lines) > maxEvidence {
-		lines = append(lines[:maxEvidence-1], fmt.Sprintf("(%d more lines)", len(lines)-maxEvidence+1))
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines-1], fmt.Sprintf("(%d more lines)", len(lines)-maxLines+1))
 	}
 	p.Evidence = lines
 	return p

@@ -105,11 +105,7 @@ func TestFixesNameOnlyWhatExists(t *testing.T) {
 	t.Run("commands and flags", func(t *testing.T) {
 		for _, command := range mentions(t, texts, "(?m)(?:^  |`|\\| )bootui ([a-z][^\n`|]*)") {
 			words := strings.Fields(command)
-			result := project.Run(t, words[0], "--help")
-			if result.Status != 0 && slices.Contains([]string{"upgrade", "backup", "restore", "remove"}, words[0]) {
-				continue // not built yet
-			}
-			help := result.Exits(t, 0).Stdout
+			help := project.Run(t, words[0], "--help").Exits(t, 0).Stdout
 			rig.Contains(t, help, "bootui "+words[0])
 			for _, word := range words[1:] {
 				if strings.HasPrefix(word, "--") {
