@@ -54,7 +54,8 @@ func releasePages() []Page {
 			}
 			return &Problem{
 				Cause: "The ConfigMap kube-system/" + e.Name + " is damaged.",
-				Fix:   "Delete it. The next `bootui up` records the app again, but not what had left the config.\n  kubectl -n kube-system delete configmap " + e.Name,
+				Fix: "Delete it. The next `bootui up` records the app again, but not what had left the config.\n" +
+					"  kubectl -n kube-system delete configmap " + e.Name,
 			}
 		})}},
 	}, {

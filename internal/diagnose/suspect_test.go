@@ -75,23 +75,35 @@ func TestWhatHealthyRunsShowIsQuiet(t *testing.T) {
 		{5 * time.Minute, []cluster.Finding{nodeFinding(cluster.ReasonInstalling, "dial tcp 192.0.2.12:50000: connect: connection refused")}},
 		{5 * time.Minute, []cluster.Finding{nodeFinding(cluster.ReasonInstalling, "dial tcp 192.0.2.12:50000: connect: no route to host")}},
 		{forever, []cluster.Finding{partFinding(cluster.ReasonServiceNotReady, "etcd", "Preparing: Running pre state")}},
-		{forever, []cluster.Finding{partFinding(cluster.ReasonServiceNotReady, "kubelet", `Waiting: Waiting for service "cri" to be "up", time sync, network`)}},
+		{forever, []cluster.Finding{
+			partFinding(cluster.ReasonServiceNotReady, "kubelet", `Waiting: Waiting for service "cri" to be "up", time sync, network`),
+		}},
 		{forever, []cluster.Finding{partFinding(cluster.ReasonConditionUnmet, "nodeReady", `node "cp-2" is not ready`)}},
 		{5 * time.Minute, []cluster.Finding{endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: connect: connection refused")}},
 		{30 * time.Second, []cluster.Finding{endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: i/o timeout")}},
 		{5 * time.Minute, []cluster.Finding{{Kind: "Node", Name: "worker-1", Reason: cluster.ReasonMissing, Message: "has not registered"}}},
 		{forever, []cluster.Finding{unready("Deployment", "web")}},
 		{2 * time.Minute, []cluster.Finding{{Kind: "Node", Name: "cp-1", Reason: cluster.ReasonNotReady, Message: noCNI}}},
-		{2 * time.Minute, []cluster.Finding{podFinding("Unschedulable", "0/1 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }")}},
-		{2 * time.Minute, []cluster.Finding{crashed("kube-scheduler", `E0102 03:04:05.000000 1 run.go:72] "command failed" err="dial tcp 127.0.0.1:7445: connect: connection refused"`)}},
+		{2 * time.Minute, []cluster.Finding{
+			podFinding("Unschedulable", "0/1 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }"),
+		}},
+		{2 * time.Minute, []cluster.Finding{
+			crashed("kube-scheduler", `E0102 03:04:05.000000 1 run.go:72] "command failed" err="dial tcp 127.0.0.1:7445: connect: connection refused"`),
+		}},
 		{2 * time.Minute, []cluster.Finding{podFinding("FailedMount", missingSecret), unready("DaemonSet", "web"), unready("Deployment", "controller")}},
 		{30 * time.Second, []cluster.Finding{nodeFinding(cluster.ReasonTimeNotSynced, "time.cloudflare.com")}},
 		{2 * time.Minute, []cluster.Finding{failingChecks("etcd", "poststarthook/rbac/bootstrap-roles")}},
 		{30 * time.Second, []cluster.Finding{endpointFinding(cluster.ReasonEndpointRejected, `forbidden: User "alice" cannot get path "/readyz"`)}},
-		{30 * time.Second, []cluster.Finding{podFinding("Unhealthy", `Startup probe failed: Get "http://127.0.0.1:9879/healthz": connect: connection refused`)}},
+		{30 * time.Second, []cluster.Finding{
+			podFinding("Unhealthy", `Startup probe failed: Get "http://127.0.0.1:9879/healthz": connect: connection refused`),
+		}},
 		{30 * time.Second, []cluster.Finding{podFinding("Unschedulable", "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims")}},
-		{30 * time.Second, []cluster.Finding{podFinding("FailedCreatePodSandBox", "failed to setup network for sandbox: open /run/flannel/subnet.env: no such file")}},
-		{30 * time.Second, []cluster.Finding{podFinding("FailedMount", `MountVolume.SetUp failed for volume "c" : failed to sync configmap cache: timed out waiting for the condition`)}},
+		{30 * time.Second, []cluster.Finding{
+			podFinding("FailedCreatePodSandBox", "failed to setup network for sandbox: open /run/flannel/subnet.env: no such file"),
+		}},
+		{30 * time.Second, []cluster.Finding{
+			podFinding("FailedMount", `MountVolume.SetUp failed for volume "c" : failed to sync configmap cache: timed out waiting for the condition`),
+		}},
 	} {
 		e := aged(c.quiet, c.findings...)
 		e.Err = errors.New(c.findings[0].Message)
@@ -122,9 +134,12 @@ func TestFaultsShowWithinSeconds(t *testing.T) {
 		{"control-plane-crashing", false, "kube-apiserver keeps crashing on cp-2", []cluster.Finding{
 			crashed("kube-apiserver", "Error: open /etc/audit/policy.yaml: no such file or directory"),
 		}},
-		{"node-no-route", false, "-n 192.0.2.12 get routes", []cluster.Finding{partFinding(cluster.ReasonConditionUnmet, "network", "waiting on: connectivity")}},
+		{"node-no-route", false, "-n 192.0.2.12 get routes", []cluster.Finding{
+			partFinding(cluster.ReasonConditionUnmet, "network", "waiting on: connectivity"),
+		}},
 		{"node-dns", false, "cp-2 cannot resolve ntp.example.test", []cluster.Finding{
-			nodeFinding(cluster.ReasonTimeNotSynced, "ntp.example.test", `failed looking up "ntp.example.test": lookup ntp.example.test on 127.0.0.53:53: server misbehaving`),
+			nodeFinding(cluster.ReasonTimeNotSynced, "ntp.example.test",
+				`failed looking up "ntp.example.test": lookup ntp.example.test on 127.0.0.53:53: server misbehaving`),
 		}},
 		{"vip-unassigned", false, "ip: 192.0.2.10", []cluster.Finding{
 			endpointFinding(cluster.ReasonEndpointUnreachable, "dial tcp 192.0.2.10:6443: i/o timeout"), nodeFinding(cluster.ReasonVIPUnassigned, "192.0.2.10"),
@@ -202,9 +217,10 @@ func TestLongSilenceIsExplainedBeforeTheTimeout(t *testing.T) {
 func TestAStandstillIsExplainedSoonerThanSlowProgress(t *testing.T) {
 	node := cluster.Finding{Kind: "Node", Name: "cp-1", Reason: cluster.ReasonNotReady, Message: noCNI, CNIs: []string{"shop/net"}}
 	for code, findings := range map[string][]cluster.Finding{
-		"cni-not-ready":       {node},
-		"etcd-member-missing": {with(nodeFinding(cluster.ReasonEtcdMembers, "cp-1, cp-2 (learner)"), func(f *cluster.Finding) { f.Learners = []string{"cp-2"} })},
-		"":                    {node, unready("DaemonSet", "net")},
+		"cni-not-ready": {node},
+		"etcd-member-missing": {with(nodeFinding(cluster.ReasonEtcdMembers, "cp-1, cp-2 (learner)"),
+			func(f *cluster.Finding) { f.Learners = []string{"cp-2"} })},
+		"": {node, unready("DaemonSet", "net")},
 	} {
 		e := aged(time.Minute, findings...)
 		moving, _ := Suspect(e)
