@@ -139,9 +139,6 @@ func (a *attempt) through(ctx context.Context, own func(move) bool) (step.Outcom
 	var made, left []move
 	for first := a.next; a.next < end; a.next++ {
 		m := a.moves[a.next]
-		if end-first > 1 {
-			a.t.Count(a.next-first, end-first)
-		}
 		if a.leftOut(m) {
 			left = append(left, m)
 			continue
@@ -149,7 +146,9 @@ func (a *attempt) through(ctx context.Context, own func(move) bool) (step.Outcom
 		if err := a.carryOut(ctx, m); err != nil {
 			return step.Outcome{}, err
 		}
-		made = append(made, m)
+		if made = append(made, m); end-first > 1 {
+			a.t.Count(len(made), end-first)
+		}
 	}
 	switch {
 	case len(mine) == 0:
