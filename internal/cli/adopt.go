@@ -36,8 +36,7 @@ Nodes are found through the talosconfig, Talos's discovery and Kubernetes. After
 why and exits 1; the files are written all the same.`,
 		Example: `  bootui adopt --talosconfig ~/.talos/config
   bootui adopt --talosconfig talosconfig --nodes 192.168.1.11`,
-		Hidden: true,
-		Args:   noArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signals := catchInterrupts(cmd.Context())
 			defer signals.release()

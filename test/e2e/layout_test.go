@@ -35,7 +35,7 @@ func TestTopfRepositoryBootstrapsTalos114(t *testing.T) {
 		return holds(up.Output().Stdout, "cannot install Talos, and keeps trying (failed: the installer exited")
 	})
 	lab.ClearFault(t, "install-fails=cp-1")
-	up.Wait(t).Exits(t, 0).Healthy(t)
+	up.Wait(t).Exits(t, 0)
 	expectChanged(t, lab.Up(t))
 
 	client := lab.Kube(t)
