@@ -33,6 +33,7 @@ func Main(args []string, in, out, errOut *os.File) int {
 	root.SetErr(errOut)
 	root.SetFlagErrorFunc(plainFlagError)
 	refuseUnknownTopics(root)
+	a.completeNames(root)
 	var (
 		cmd *cobra.Command
 		err error

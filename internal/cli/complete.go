@@ -10,6 +10,7 @@ import (
 	"bootui/internal/config"
 	"bootui/internal/stages"
 	"bootui/internal/stages/step"
+	"bootui/internal/stages/upgrade"
 )
 
 // vocabulary picks, from the names in a config, the words that an argument or a flag takes.
@@ -57,7 +58,7 @@ func flagWords(flag *pflag.Flag) vocabulary {
 		return func(names config.Names) []string { return names.ControlPlanes }
 	case placeholder == "ID" && strings.Contains(usage, step.NodeID("NAME")):
 		return func(names config.Names) []string {
-			ids := []string{step.Storage}
+			ids := slices.DeleteFunc([]string{step.Storage, upgrade.Preflight}, func(id string) bool { return !strings.Contains(usage, id) })
 			for _, node := range names.Nodes {
 				ids = append(ids, step.NodeID(node))
 			}

@@ -18,20 +18,26 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var reportPath string
-	var detailed bool
+	var detailed, watch bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what up would find and change",
-		Long:  "Looks at every stage once. It changes nothing and takes no lock, and exits 0 only\nwhen nothing is left to do.",
+		Long:  "Looks at every stage once. It changes nothing and takes no lock, and exits 0 only\nwhen nothing is left to do. With --watch it keeps looking, until you quit.",
 		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signals := catchInterrupts(cmd.Context())
 			defer signals.release()
+			if watch {
+				return signals.or(a.watch(signals.stop))
+			}
 			return signals.or(a.status(signals.stop, reportPath, detailed))
 		},
 	}
 	cmd.Flags().StringVar(&reportPath, "report", "", "also write a Markdown report without secrets to `FILE`, for asking for help")
 	cmd.Flags().BoolVar(&detailed, "detailed-exit-code", false, "exit 4, not 1, when work is pending and nothing is at fault")
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep a live console open; with no terminal, print each change")
+	cmd.MarkFlagsMutuallyExclusive("watch", "report")
+	cmd.MarkFlagsMutuallyExclusive("watch", "detailed-exit-code")
 	return cmd
 }
 

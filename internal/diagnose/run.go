@@ -33,8 +33,9 @@ func runPages() []Page {
 		})}},
 	}, {
 		Code: "declined", Title: "You declined a change",
-		About: "bootui asked before a change and the answer was no, so that change was not made.",
-		Fix:   "Correct the config if the plan was wrong, then retry the stage to be asked again.",
+		About:     "bootui asked before a change and the answer was no, so that change was not made.",
+		Fix:       "Correct the config if the plan was wrong, then retry the stage to be asked again.",
+		Retryable: true,
 		Rules: []Rule{{Match: onError(func(e *cluster.ConsentError) *Problem {
 			if !e.Declined {
 				return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bootui/internal/engine"
+	"bootui/internal/overview"
 )
 
 const jsonTime = "2006-01-02T15:04:05.000Z"
@@ -21,6 +22,9 @@ type Line struct {
 	Details []string        `json:"details,omitempty"`
 	Problem *engine.Problem `json:"problem,omitempty"`
 	Result  engine.Result   `json:"result,omitempty"`
+	// Machine and App are set by `status --watch`.
+	Machine *overview.Machine `json:"machine,omitempty"`
+	App     *overview.App     `json:"app,omitempty"`
 }
 
 // JSON prints one object a line.

@@ -26,9 +26,26 @@ func advice(p engine.Problem) string {
 	}
 	section("Evidence", strings.Join(p.Evidence, "\n"))
 	section("Fix", p.Fix)
-	section("Error", p.Error)
+	if !repeatsCause(p) {
+		section("Error", p.Error)
+	}
 	section("Code", p.Code)
 	return b.String()
+}
+
+func repeatsCause(p engine.Problem) bool { return strings.Contains(p.Cause, p.Error) }
+
+// Declined reports whether a stage has failed only because the operator answered no.
+func Declined(v engine.StageView) bool {
+	return v.State == engine.Failed && v.Problem != nil && v.Problem.Code == "declined"
+}
+
+// State is the word for a stage's state in a run.
+func State(v engine.StageView) string {
+	if Declined(v) {
+		return "declined"
+	}
+	return string(v.State)
 }
 
 func indent(text string) string {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"bootui/internal/engine"
 )
@@ -26,41 +26,62 @@ type Summary struct {
 type Note struct{ Label, Text string }
 
 // Write prints the time and outcome of each stage, every failure with its
-// explanation, and the notes.
-func (s Summary) Write(w io.Writer) {
-	fmt.Fprintln(w)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+// explanation, and the notes. On a terminal, it breaks long lines between words.
+func (s Summary) Write(w io.Writer) { s.write(w, widthOf(w)) }
+
+func (s Summary) write(w io.Writer, width int) {
+	var stages, notes [][]string
 	for _, v := range s.Snapshot.Stages {
 		elapsed := "-"
 		if !v.Started.IsZero() {
 			elapsed = Duration(v.Elapsed(s.Snapshot.Ended))
 		}
 		message := v.Message
-		if v.State == engine.Failed {
+		if v.State == engine.Failed && !Declined(v) {
 			message = v.Problem.Code
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", v.ID, v.State, elapsed, message)
+		stages = append(stages, []string{v.ID, State(v), elapsed, message})
 	}
-	table.Flush()
-
-	s.writeFailures(w)
-	fmt.Fprintf(w, "\n%s: %s\n", s.Title, s.headline())
 	for _, note := range s.Notes {
-		fmt.Fprintf(table, "  %s\t%s\n", note.Label, note.Text)
+		notes = append(notes, []string{note.Label, note.Text})
 	}
-	table.Flush()
+	fmt.Fprintln(w)
+	writeTable(w, stages, width)
+	s.writeFailures(w, width-len("  "))
+	fmt.Fprintf(w, "\n%s\n", wrap(s.Title+": "+s.headline(), width, ""))
+	writeTable(w, notes, width)
 }
 
-func (s Summary) writeFailures(w io.Writer) {
+// writeTable aligns rows, and wraps the last column unless it is a command with flags.
+func writeTable(w io.Writer, rows [][]string, width int) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, text := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(text))
+		}
+	}
+	for _, row := range rows {
+		lead, last := "  ", row[len(row)-1]
+		for i, text := range row[:len(row)-1] {
+			lead += fmt.Sprintf("%-*s  ", widths[i], text)
+		}
+		if command := strings.HasPrefix(last, "kubectl ") || strings.HasPrefix(last, "bootui "); !command || !strings.Contains(last, " -") {
+			last = wrap(last, width-len(lead), strings.Repeat(" ", len(lead)))
+		}
+		fmt.Fprintln(w, lead+last)
+	}
+}
+
+func (s Summary) writeFailures(w io.Writer, width int) {
 	for _, v := range s.Snapshot.Stages {
-		if v.Problem == nil {
+		if v.Problem == nil || Declined(v) {
 			continue
 		}
 		verb := "failed"
 		if v.State == engine.Skipped {
 			verb = "failed and was skipped"
 		}
-		fmt.Fprintf(w, "\n%s %s:\n%s\n", v.ID, verb, indent(Problem(*v.Problem)))
+		fmt.Fprintf(w, "\n%s %s:\n%s\n", v.ID, verb, indent(Problem(wrapped(*v.Problem, width))))
 
 		var tail []string
 		log := s.Log(v.ID)
@@ -70,16 +91,18 @@ func (s Summary) writeFailures(w io.Writer) {
 			}
 		}
 		if len(tail) > 0 {
-			fmt.Fprintln(w, indent("Last log lines:\n"+indent(strings.Join(tail, "\n"))))
+			fmt.Fprintln(w, indent("Last log lines:\n"+indent(wrap(strings.Join(tail, "\n"), width-len("  "), ""))))
 		}
 	}
 }
 
 func (s Summary) headline() string {
-	var failed, skipped, omitted []string
+	var failed, declined, skipped, omitted []string
 	changed := 0
 	for _, v := range s.Snapshot.Stages {
 		switch {
+		case Declined(v):
+			declined = append(declined, v.ID)
 		case v.State == engine.Failed:
 			failed = append(failed, v.ID)
 		case v.Omitted:
@@ -94,7 +117,7 @@ func (s Summary) headline() string {
 	took := Duration(s.Snapshot.Ended.Sub(s.Snapshot.Started))
 	var headline string
 	switch {
-	case s.Snapshot.Result == engine.ResultCanceled:
+	case s.Snapshot.Result == engine.ResultCanceled, len(declined) > 0 && len(failed) == 0:
 		headline = "stopped after " + took + "."
 	case s.Snapshot.Result == engine.ResultFailed:
 		headline = "not finished after " + took + "."
@@ -106,7 +129,7 @@ func (s Summary) headline() string {
 	for _, list := range []struct {
 		label string
 		ids   []string
-	}{{"Failed", failed}, {"Skipped", skipped}, {"Left out", omitted}} {
+	}{{"Failed", failed}, {"Declined", declined}, {"Skipped", skipped}, {"Left out", omitted}} {
 		if len(list.ids) > 0 {
 			headline += fmt.Sprintf(" %s: %s.", list.label, strings.Join(list.ids, ", "))
 		}

@@ -181,20 +181,10 @@ func (m *model) quit() tea.Cmd {
 		}
 	}
 	if len(running) == 0 || m.stopping {
-		return m.interrupt()
+		return m.mode.leave()
 	}
 	text := []paragraph{{text: "Running bootui again carries on from what has been done."}, {}}
 	text = append(text, section("This stops "+english.Plural(len(running), "running stage", "")+":", screen.Strong, strings.Join(running, ", "))...)
-	m.dialog = newConfirmation("Quit while work is running?", "quit", text, m.interrupt)
-	return nil
-}
-
-// interrupt stops the run, and the second time leaves without waiting for it.
-func (m *model) interrupt() tea.Cmd {
-	if m.stopping {
-		return tea.Quit
-	}
-	m.stopping, m.dialog, m.reader, m.search = true, nil, nil, nil
-	m.world.stop()
+	m.dialog = newConfirmation("Quit while work is running?", "quit", text, m.mode.leave)
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"bootui/internal/ui/screen"
 )
 
-// explanation is what there is to say about a stage, its log apart. The fix
-// comes before the evidence and the raw error, which a small pane may have to leave out.
+// explanation is what there is to say about a stage, its log apart. The first line of evidence
+// and the fix come before the rest, which a small pane may have to leave out.
 func explanation(s *engine.StageView) []paragraph {
 	p := s.Problem
 	switch {
@@ -24,17 +24,24 @@ func explanation(s *engine.StageView) []paragraph {
 
 	text := []paragraph{{text: p.Cause, tone: screen.Strong}}
 	var raw []paragraph
-	if p.Error != "" && p.Error != p.Cause {
+	if !strings.Contains(p.Cause, p.Error) && (s.State != engine.Running || !strings.Contains(s.Message, p.Error)) {
 		raw = section("Error", screen.Bad, p.Error)
 	}
 	if p.Code == "unknown" { // it is all that there is to go on
 		text, raw = append(text, raw...), nil
 	}
+	first, rest := p.Evidence, []string(nil)
+	if p.Fix != "" && len(first) > 2 {
+		first, rest = first[:1], first[1:]
+	}
+	if len(first) > 0 {
+		text = append(text, section("Evidence", screen.Accent, first...)...)
+	}
 	if p.Fix != "" {
 		text = append(text, section("Fix", screen.Good, p.Fix)...)
 	}
-	if len(p.Evidence) > 0 {
-		text = append(text, section("Evidence", screen.Accent, p.Evidence...)...)
+	if len(rest) > 0 {
+		text = append(text, section("More evidence", screen.Accent, rest...)...)
 	}
 	if s.State == engine.Running && s.Message != "" {
 		text = append(text, section("Still trying", screen.Accent, s.Message)...)
@@ -55,8 +62,8 @@ func indented(items []string) []paragraph {
 }
 
 // details is the explanation with the facts that the small pane has no use for.
-func details(s *engine.StageView) []paragraph {
-	text := append(explanation(s), paragraph{}, paragraph{label: "Stage  ", text: s.ID})
+func details(s *engine.StageView, more []paragraph) []paragraph {
+	text := slices.Concat(explanation(s), more, []paragraph{{}, {label: "Stage  ", text: s.ID}})
 	if len(s.Needs) > 0 {
 		text = append(text, paragraph{label: "Needs  ", text: strings.Join(s.Needs, ", ")})
 	}
@@ -82,24 +89,34 @@ func logText(events []engine.Event) []paragraph {
 		if e.Lost > 0 {
 			text = append(text, paragraph{text: fmt.Sprintf("%d earlier lines are only in the log file.", e.Lost), tone: screen.Faint})
 		}
-		p := paragraph{label: e.Time.Format(time.TimeOnly) + " ", text: e.Line}
-		switch { // a stage logs its diff behind a margin
-		case e.Kind == engine.StatusChange:
+		p := paragraph{text: e.Line}
+		if !e.Time.IsZero() {
+			p.label = e.Time.Format(time.TimeOnly) + " "
+		}
+		if e.Kind == engine.StatusChange {
 			p.tone = screen.Faint
-		case strings.HasPrefix(e.Line, "| + "):
-			p.tone = screen.Good
-		case strings.HasPrefix(e.Line, "| - "):
-			p.tone = screen.Bad
-		case strings.HasPrefix(e.Line, "| @@"):
-			p.tone = screen.Accent
+		} else if line, ok := strings.CutPrefix(e.Line, "| "); ok { // a stage logs its diff behind a margin
+			p.tone = diffTone(line)
 		}
 		text = append(text, p)
 	}
 	return text
 }
 
+func diffTone(line string) screen.Tone {
+	switch {
+	case strings.HasPrefix(line, "+ "):
+		return screen.Good
+	case strings.HasPrefix(line, "- "):
+		return screen.Bad
+	case strings.HasPrefix(line, "@@"):
+		return screen.Accent
+	}
+	return screen.Plain
+}
+
 // preview is the pane beside or under the list: the selected stage's
-// explanation, then as much of the end of its log as fits, a line an entry.
+// explanation, then as much of the end of its log as fits.
 func (m *model) preview(size screen.Size) []string {
 	s := m.list.stage()
 	if s == nil {
@@ -110,24 +127,22 @@ func (m *model) preview(size screen.Size) []string {
 		code = screen.Faint.Paint(s.Problem.Code)
 	}
 	lines := []string{m.stageHeading(s, code, size.Width)}
-	lines = append(lines, paintAll(wrap(explanation(s), textWidth(size)))...)
+	lines = append(lines, paintAll(wrap(append(explanation(s), m.mode.more(s)...), textWidth(size)))...)
 	if over := len(lines) - size.Height; over > 0 {
 		more := fmt.Sprintf(" %s %d more lines: press enter", m.glyphs.Ellipsis, over+1)
 		return append(lines[:size.Height-1], screen.Faint.Paint(more))
 	}
-	if room := size.Height - len(lines) - 1; room > 0 && len(m.log) > 0 {
-		tail := logText(m.log[max(len(m.log)-room, 0):])
+	if room := size.Height - len(lines) - 1; room > 0 && len(m.events) > 0 {
+		tail := wrap(logText(m.events[max(len(m.events)-room, 0):]), textWidth(size))
 		lines = append(lines, m.glyphs.Heading(screen.Faint.Paint("log"), "", size.Width))
-		for _, p := range tail[max(len(tail)-room, 0):] {
-			lines = append(lines, m.glyphs.Clip(line{paragraph: p}.paint(nil), size.Width-1))
-		}
+		lines = append(lines, paintAll(tail[max(len(tail)-room, 0):])...)
 	}
 	return screen.Pad(lines, size.Height)
 }
 
 func (m *model) stageHeading(s *engine.StageView, note string, width int) string {
-	_, tone := m.mark(s)
-	title := screen.Strong.Paint(titleOf(s)) + m.glyphs.Dot + tone.Paint(string(s.State))
+	word, tone := m.mode.standing(s)
+	title := screen.Strong.Paint(titleOf(s)) + m.glyphs.Dot + tone.Paint(word)
 	if s.Attempt > 1 {
 		title += fmt.Sprintf("%sattempt %d", m.glyphs.Dot, s.Attempt)
 	}
@@ -141,16 +156,15 @@ func (m *model) groupPreview(size screen.Size) []string {
 		return screen.Pad(nil, size.Height)
 	}
 	g := m.list.groups[at]
-	titles := map[engine.State][]string{}
-	for _, s := range g.stages {
-		titles[s.State] = append(titles[s.State], titleOf(s))
-	}
+	stages := slices.Clone(g.stages)
+	slices.SortStableFunc(stages, func(a, b *engine.StageView) int { return cmp.Compare(urgency(b), urgency(a)) })
 	var text []paragraph
-	for _, state := range []engine.State{
-		engine.Waiting, engine.Failed, engine.Running, engine.Canceled, engine.Blocked, engine.Skipped, engine.Pending, engine.Done,
-	} {
-		if len(titles[state]) > 0 {
-			text = append(text, paragraph{label: fmt.Sprintf("%-9s", state), text: strings.Join(titles[state], ", ")})
+	for _, s := range stages {
+		label := fmt.Sprintf("%-9s", m.list.standing(s))
+		if i := slices.IndexFunc(text, func(p paragraph) bool { return p.label == label }); i >= 0 {
+			text[i].text += ", " + titleOf(s)
+		} else {
+			text = append(text, paragraph{label: label, text: titleOf(s)})
 		}
 	}
 	heading := m.glyphs.Heading(screen.Strong.Paint(capital(g.name)), "", size.Width)

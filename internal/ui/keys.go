@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,8 +38,7 @@ func do(f func()) func() tea.Cmd {
 	}
 }
 
-// stageCommands act on the selected stage, from the list and from the reader.
-func (m *model) stageCommands() []command {
+func (m running) stageCommands() []command {
 	s := m.list.stage()
 	if s == nil {
 		s = &engine.StageView{}
@@ -70,7 +70,7 @@ func (m *model) listCommands() []command {
 		}
 	}
 	return []command{
-		{keys("enter", "tab"), "open the stage, or answer its question", enter, do(m.enter)},
+		{keys("enter", "tab"), "open the stage" + when(m.run != nil, ", or answer its question"), enter, do(m.enter)},
 		{keys("n"), "go to the next stage that needs attention", when(elsewhere > 0, "next problem"), do(m.nextProblem)},
 		{keys("f"), "let the selection follow the work again", when(!l.following, "follow"), do(func() { l.following = true })},
 		{keys("esc"), "clear the filter", when(l.filter != "", "clear filter"), do(func() { l.filter = "" })},
@@ -96,23 +96,23 @@ func (m *model) readerCommands(r *reader) []command {
 func (m *model) generalCommands() []command {
 	return []command{
 		{keys: keys("?"), help: "show this help", run: do(m.help)},
-		{keys: keys("q"), help: "quit; asks first while work is running", run: m.quit},
+		{keys: keys("q"), help: "quit" + when(m.run != nil, "; asks first while work is running"), run: m.quit},
 	}
 }
 
 // commands are those in force, the most useful first.
 func (m *model) commands() []command {
 	if m.reader != nil {
-		return slices.Concat(m.readerCommands(m.reader), m.stageCommands(), m.generalCommands())
+		return slices.Concat(m.readerCommands(m.reader), m.mode.stageCommands(), m.generalCommands())
 	}
-	return slices.Concat(m.stageCommands(), m.listCommands(), m.generalCommands())
+	return slices.Concat(m.mode.stageCommands(), m.listCommands(), m.generalCommands())
 }
 
 func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	name := key.String()
 	switch {
 	case key.Type == tea.KeyCtrlC:
-		return m.interrupt()
+		return m.mode.leave()
 	case key.Type == tea.KeyCtrlL:
 		return tea.ClearScreen
 	case m.size.TooSmall():
@@ -211,9 +211,9 @@ func (m *model) help() {
 			text = append(text, paragraph{label: fmt.Sprintf("  %-10s ", name), text: c.help})
 		}
 	}
-	add("On a stage", m.stageCommands()...)
+	add("On a stage", m.mode.stageCommands()...)
 	add("Anywhere", append(m.generalCommands(),
-		command{keys: keys("ctrl+c"), help: "stop without asking; again to leave at once"},
+		command{keys: keys("ctrl+c"), help: cmp.Or(when(m.run != nil, "stop without asking; again to leave at once"), "quit")},
 		command{keys: keys("j k"), help: "move or scroll; also arrows, pgup, pgdown, g and G"})...)
 	add("In the list", m.listCommands()...)
 	add("In details, the log or the raw error", m.readerCommands(&reader{})...)

@@ -3,7 +3,7 @@ package ui
 import "bootui/internal/ui/screen"
 
 const (
-	// wideFrom is the narrowest terminal with the panes side by side.
+	// wideFrom is the narrowest terminal with a run's panes side by side.
 	wideFrom = 120
 	// gutter is the space and the line between them.
 	gutter = 2
@@ -23,8 +23,8 @@ type layout struct {
 
 // divide lays out body for a list of rows rows and a detail pane that would
 // like wanted lines.
-func divide(body screen.Size, rows, wanted int) layout {
-	if body.Width >= wideFrom {
+func divide(body screen.Size, rows, wanted int, wide bool) layout {
+	if wide {
 		left := min(body.Width*11/20, 100)
 		return layout{
 			body: body, sideBySide: true, listRoom: body.Height,
@@ -44,10 +44,10 @@ func divide(body screen.Size, rows, wanted int) layout {
 func (m *model) layout() layout {
 	body := screen.Size{Width: m.size.Width, Height: m.size.Height - 1 - len(m.footer())}
 	wanted := 0
-	if s := m.list.stage(); s != nil && s.Problem != nil {
-		wanted = 1 + len(wrap(explanation(s), textWidth(body)))
+	if s := m.list.stage(); s != nil && (s.Problem != nil || len(m.mode.more(s)) > 1) {
+		wanted = m.mode.detailHeight(1+len(wrap(append(explanation(s), m.mode.more(s)...), textWidth(body))), body.Height)
 	}
-	l := divide(body, m.list.length(), wanted)
+	l := divide(body, m.list.length(), wanted, body.Width >= m.wideFrom)
 	if m.reader != nil && !l.sideBySide {
 		l.list, l.detail = screen.Size{}, body
 	}

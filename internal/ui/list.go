@@ -16,6 +16,10 @@ type list struct {
 	// room is short.
 	open   map[string]bool
 	filter string
+	// finished tells the stages that may be folded for room.
+	finished func(*engine.StageView) bool
+	// standing is the word for a stage's state.
+	standing func(*engine.StageView) string
 
 	selected  place
 	following bool // the selection moves with the work
@@ -51,7 +55,9 @@ func placeOf(s *engine.StageView) place { return place{groupName(s), s.ID} }
 
 func groupName(s *engine.StageView) string { return cmp.Or(s.Group, "stages") }
 
-func newList() list { return list{open: map[string]bool{}, following: true} }
+func newList() list {
+	return list{open: map[string]bool{}, following: true, finished: func(s *engine.StageView) bool { return s.State == engine.Done || s.Omitted }}
+}
 
 func (l *list) setStages(stages []engine.StageView) {
 	l.groups, l.byID = nil, make(map[string]*engine.StageView, len(stages))
@@ -86,7 +92,7 @@ func (l *list) matchingIn(g group) []*engine.StageView {
 		return g.stages
 	}
 	return slices.DeleteFunc(slices.Clone(g.stages), func(s *engine.StageView) bool {
-		matches := strings.Contains(strings.ToLower(s.ID+" "+s.Title+" "+string(s.State)), strings.ToLower(l.filter))
+		matches := strings.Contains(strings.ToLower(s.ID+" "+s.Title+" "+l.standing(s)), strings.ToLower(l.filter))
 		return !matches && (!l.held || s.ID != l.selected.id)
 	})
 }
@@ -211,9 +217,8 @@ func (l *list) addGroup(g *group, crowded bool) (saved int) {
 	heading := len(l.rows)
 	l.rows = append(l.rows, row{group: g})
 	for _, s := range stages {
-		finished := s.State == engine.Done || s.Omitted
 		switch {
-		case l.filter != "" || s.ID == l.selected.id || open || !chosen && (!crowded || !finished):
+		case l.filter != "" || s.ID == l.selected.id || open || !chosen && (!crowded || !l.finished(s)):
 			l.rows = append(l.rows, row{group: g, stage: s})
 		case chosen:
 			l.rows[heading].folded++

@@ -47,16 +47,19 @@ type world struct {
 type model struct {
 	command, cluster string
 
-	run     run
+	mode    mode
+	run     run // nil unless the mode is running
 	changed <-chan struct{}
 	world   world
 	glyphs  screen.Glyphs
 	size    screen.Size
+	// wideFrom is the narrowest terminal with the panes side by side.
+	wideFrom int
 
 	snapshot engine.Snapshot
 	list     list
 	timeline timeline
-	log      []engine.Event // of the selected stage
+	events   []engine.Event // the log of the selected stage
 	reader   *reader
 	dialog   *dialog
 	search   *field // open while a filter or a search is being typed
@@ -82,12 +85,22 @@ type (
 )
 
 func newModel(command, cluster string, r run, glyphs screen.Glyphs, w world) *model {
-	m := &model{
-		command: command, cluster: cluster, run: r, changed: r.Watch(), world: w, glyphs: glyphs, size: screen.SizeOf(0, 0),
-		list: newList(), timeline: timeline{}, postponed: map[string]bool{},
-	}
+	m := blankModel(command, cluster, r.Watch(), glyphs, w)
+	m.mode, m.run = running{m}, r
 	m.read()
 	m.arrange()
+	return m
+}
+
+func blankModel(command, cluster string, changed <-chan struct{}, glyphs screen.Glyphs, w world) *model {
+	m := &model{
+		command: command, cluster: cluster, changed: changed, world: w, glyphs: glyphs, size: screen.SizeOf(0, 0), wideFrom: wideFrom,
+		list: newList(), timeline: timeline{}, postponed: map[string]bool{},
+	}
+	m.list.standing = func(s *engine.StageView) string {
+		word, _ := m.mode.standing(s)
+		return word
+	}
 	return m
 }
 
@@ -120,6 +133,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.arrange()
 		}
 	}
+	cmds = append(cmds, m.mode.afterUpdate())
 	m.arrange()
 	return m, tea.Batch(cmds...)
 }
@@ -133,19 +147,14 @@ func (m *model) awaitChange(after time.Duration) tea.Cmd {
 }
 
 func (m *model) tick() tea.Cmd {
-	interval := tickInterval
-	if m.count(engine.Running) == 0 {
-		interval = idleInterval
-	}
-	return tea.Tick(interval, func(time.Time) tea.Msg { return tickMsg{} })
+	return tea.Tick(m.mode.interval(), func(time.Time) tea.Msg { return tickMsg{} })
 }
 
-// read brings everything on screen up to date with the engine.
+// read brings everything on screen up to date.
 func (m *model) read() {
-	m.snapshot = m.run.Snapshot()
+	m.snapshot = m.mode.stages()
 	m.stopping = m.stopping || m.snapshot.Stopping
 	m.list.setStages(m.snapshot.Stages)
-	m.timeline.note(m.snapshot.Stages, m.world.now())
 	if m.list.held = m.reader != nil; !m.list.held && m.dialog == nil {
 		m.list.followWork()
 	}
@@ -153,12 +162,12 @@ func (m *model) read() {
 
 	stage := m.list.stage()
 	if stage == nil {
-		m.log, m.reader = nil, nil
+		m.events, m.reader = nil, nil
 		return
 	}
-	m.log = m.timeline.merged(stage.ID, m.run.Log(stage.ID))
+	m.events = m.mode.log(stage)
 	if m.reader != nil {
-		m.reader.update(stage, m.log)
+		m.reader.update(stage, m.mode.more(stage), m.events)
 	}
 }
 

@@ -29,10 +29,10 @@ type reader struct {
 
 func (r *reader) following() bool { return r.page == logPage && !r.paused }
 
-func (r *reader) update(s *engine.StageView, log []engine.Event) {
+func (r *reader) update(s *engine.StageView, more []paragraph, log []engine.Event) {
 	switch {
 	case r.page == detailsPage:
-		r.setText(details(s))
+		r.setText(details(s, more))
 	case r.page == errorPage:
 		r.setText(rawError(s))
 	case r.following():
@@ -70,6 +70,9 @@ func (m *model) readerView(size screen.Size) []string {
 		} else {
 			tabs += screen.Faint.Paint(" " + p.String() + " ")
 		}
+	}
+	if name := m.mode.logName(); name != "" {
+		tabs += "  " + screen.Strong.Paint(name)
 	}
 	var mode string
 	if r.following() {

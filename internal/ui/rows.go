@@ -3,10 +3,12 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"bootui/internal/engine"
+	"bootui/internal/report"
 	"bootui/internal/ui/screen"
 )
 
@@ -18,23 +20,61 @@ func (m *model) listView(size screen.Size) []string {
 	if len(l.rows) == 0 {
 		return screen.Pad([]string{screen.Faint.Paint("  No stage matches.")}, size.Height)
 	}
-	cols := m.columns(size.Width)
-	var lines []string
-	for _, r := range l.rows[l.top:min(l.top+size.Height, len(l.rows))] {
-		cells := m.headingCells
-		if r.stage != nil {
-			cells = m.stageCells
+	visible, cellsOf := l.rows[l.top:min(l.top+size.Height, len(l.rows))], m.mode.rowCells(size.Width)
+	spare := size.Height - len(visible)
+	painted := make([][]string, len(visible))
+	for _, i := range byUrgency(visible) {
+		lines := [][]cell{cellsOf(visible[i])}
+		if visible[i].stage != nil {
+			lines = spill(lines[0], size.Width-1, spare)
 		}
-		lines = append(lines, m.paintRow(cells(r, cols), r.place() == l.selected, size.Width))
+		spare -= len(lines) - 1
+		for n, cells := range lines {
+			painted[i] = append(painted[i], m.paintRow(cells, n == 0 && visible[i].place() == l.selected, size.Width))
+		}
 	}
+	lines := slices.Concat(painted...)
 	more := func(at, hidden int, arrow string) {
 		if hidden > 0 && l.top+at != l.cursor() {
 			lines[at] = m.glyphs.Spread(lines[at], screen.Accent.Paint(fmt.Sprintf("%s %d more ", arrow, hidden)), size.Width)
 		}
 	}
 	more(0, l.top, m.glyphs.Above)
-	more(len(lines)-1, len(l.rows)-l.top-len(lines), m.glyphs.Below)
+	more(len(lines)-1, len(l.rows)-l.top-len(visible), m.glyphs.Below)
 	return screen.Pad(lines, size.Height)
+}
+
+// byUrgency returns the rows' indices, the most urgent first.
+func byUrgency(rows []row) []int {
+	order, rank := make([]int, len(rows)), make([]int, len(rows))
+	for i, r := range rows {
+		if order[i] = i; r.stage != nil {
+			rank[i] = urgency(r.stage)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[b], rank[a]) })
+	return order
+}
+
+// spill continues a row's last cell on up to spare more lines, if it does not fit.
+func spill(cells []cell, width, spare int) [][]cell {
+	const narrowest = 24 // below which wrapped text is harder to read than cut text
+	last, indent := len(cells)-1, 0
+	for _, c := range cells[:last] {
+		indent += screen.Width(c.text)
+	}
+	if spare == 0 || width-indent < narrowest {
+		return [][]cell{cells}
+	}
+	parts, tone := screen.Wrap(cells[last].text, width-indent), cells[last].tone
+	if len(parts) > spare+1 {
+		parts = append(parts[:spare], strings.Join(parts[spare:], " "))
+	}
+	lines := [][]cell{append(cells[:last], cell{parts[0], tone})}
+	for _, part := range parts[1:] {
+		lines = append(lines, []cell{{strings.Repeat(" ", indent) + part, tone}})
+	}
+	return lines
 }
 
 func (m *model) columns(width int) columns {
@@ -57,35 +97,38 @@ type cell struct {
 // paintRow marks the selected row with a character as well as a bar, since
 // NO_COLOR removes the bar.
 func (m *model) paintRow(cells []cell, selected bool, width int) string {
-	var b strings.Builder
 	if selected {
+		var b strings.Builder
 		for _, c := range cells {
 			b.WriteString(c.text)
 		}
 		return screen.Marked.Paint(m.glyphs.Fit(">"+b.String(), width))
 	}
+	return m.glyphs.Clip(" "+paintCells(cells), width)
+}
+
+func paintCells(cells []cell) string {
+	var b strings.Builder
 	for _, c := range cells {
 		b.WriteString(c.tone.Paint(c.text))
 	}
-	return m.glyphs.Clip(" "+b.String(), width)
+	return b.String()
 }
 
-func (m *model) headingCells(r row, _ columns) []cell {
+func (m *model) headingCells(r row, about []cell) []cell {
 	glyph := m.glyphs.Open
 	if r.folded > 0 {
 		glyph = m.glyphs.Folded
 	}
-	t := tallyOf(r.group.stages)
 	cells := []cell{{glyph + " ", screen.Faint}, {capital(r.group.name) + "  ", screen.Strong}}
-	cells = append(cells, t.cells()...)
+	cells = append(cells, about...)
 	if r.folded > 0 {
 		cells = append(cells, cell{fmt.Sprintf("  (%d folded)", r.folded), screen.Faint})
 	}
 	return cells
 }
 
-func (m *model) stageCells(r row, cols columns) []cell {
-	s := r.stage
+func (m *model) stageCells(s *engine.StageView, cols columns) []cell {
 	glyph, tone := m.mark(s)
 	text, message := screen.Plain, cell{s.Message, screen.Faint}
 	switch {
@@ -103,7 +146,7 @@ func (m *model) stageCells(r row, cols columns) []cell {
 	cells := []cell{
 		{"  " + glyph + " ", tone},
 		{m.glyphs.Fit(titleOf(s), cols.title) + " ", text},
-		{fmt.Sprintf("%-8s", s.State), tone},
+		{fmt.Sprintf("%-8s", report.State(*s)), tone},
 		{fmt.Sprintf("%5s ", elapsed), screen.Faint},
 	}
 	if cols.count > 0 {
@@ -132,6 +175,9 @@ func (m *model) mark(s *engine.StageView) (string, screen.Tone) {
 	case engine.Done:
 		return m.glyphs.Done, screen.Good
 	case engine.Failed:
+		if report.Declined(*s) {
+			return m.glyphs.Canceled, screen.Warn
+		}
 		return m.glyphs.Failed, screen.Bad
 	case engine.Skipped:
 		if s.Omitted {
@@ -146,7 +192,7 @@ func (m *model) mark(s *engine.StageView) (string, screen.Tone) {
 }
 
 // tally counts the stages that are part of the run.
-type tally struct{ total, done, failed, waiting, skipped int }
+type tally struct{ total, done, failed, declined, waiting, skipped int }
 
 func tallyOf(stages []*engine.StageView) tally {
 	var t tally
@@ -159,7 +205,11 @@ func tallyOf(stages []*engine.StageView) tally {
 		case engine.Done:
 			t.done++
 		case engine.Failed:
-			t.failed++
+			if report.Declined(*s) {
+				t.declined++
+			} else {
+				t.failed++
+			}
 		case engine.Waiting:
 			t.waiting++
 		case engine.Skipped:
@@ -183,6 +233,7 @@ func (t tally) cells() []cell {
 		}
 	}
 	add(t.failed, "failed", screen.Bad)
+	add(t.declined, "declined", screen.Warn)
 	add(t.waiting, "waiting", screen.Warn)
 	add(t.skipped, "skipped", screen.Warn)
 	return cells

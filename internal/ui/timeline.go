@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"bootui/internal/engine"
+	"bootui/internal/report"
 )
 
 // maxMoments bounds what is remembered of each stage.
@@ -42,7 +43,7 @@ func doing(s *engine.StageView) string {
 	case s.State.Active():
 		return s.Message
 	case s.State == engine.Failed:
-		return fmt.Sprintf("attempt %d failed: %s", s.Attempt, s.Message)
+		return fmt.Sprintf("attempt %d %s: %s", s.Attempt, report.State(*s), s.Message)
 	case s.State == engine.Done:
 		return strings.TrimSuffix("done: "+s.Message, ": ")
 	case s.State == engine.Skipped:

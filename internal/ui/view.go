@@ -1,10 +1,10 @@
 package ui
 
 import (
-	"github.com/dustin/go-humanize/english"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"bootui/internal/engine"
 	"bootui/internal/ui/screen"
@@ -44,13 +44,6 @@ func (m *model) body(l layout) []string {
 }
 
 func (m *model) header() string {
-	t := tallyOf(slices.Collect(maps.Values(m.list.byID)))
-	var right string
-	for _, c := range t.cells() {
-		right += c.tone.Paint(c.text)
-	}
-	right += "  " + clock(m.world.now().Sub(m.snapshot.Started)) + " "
-
 	doing := screen.Accent.Style().Bold(true).Render("bootui " + m.command)
 	if m.stopping {
 		doing = screen.Warn.Paint("stopping")
@@ -59,10 +52,7 @@ func (m *model) header() string {
 	if m.list.filter != "" {
 		left += screen.Accent.Paint("  /" + m.list.filter)
 	}
-	if room := m.size.Width - screen.Width(left+right) - 4; room >= 10 {
-		right = m.progressBar(t, min(room, m.size.Width/4)) + "  " + right
-	}
-	return m.glyphs.Spread(left, right, m.size.Width)
+	return m.glyphs.Spread(left, m.mode.summary(m.size.Width-screen.Width(left)), m.size.Width)
 }
 
 // progressBar shows the share of stages that have settled or failed.

@@ -23,19 +23,19 @@ func TestConsole(t *testing.T) {
 		lab.Write(t, "bootui.yaml", base+"apps:\n"+chart("dns", ", values: [dns.yaml]"))
 		lab.Write(t, "dns.yaml", "image: Not An Image\n")
 		lab.Write(t, "edit", "#!/bin/sh\necho \"editing $(basename \"$1\")\" >&2\nread -r line\necho \"$line\" >\"$1\"\n")
-		cmd := lab.Command(t, "bootui", "up")
-		cmd.Env = append(cmd.Env, "EDITOR="+lab.Path("edit"))
-		console := rig.StartTerminal(t, cmd, 80, 24)
-
-		console.Expect(t, `(?s)wipe /dev/sda.*\[y/N\]`)
-		console.Type(t, rig.Enter)
-		console.Expect(t, `> +✗ survey +failed`)
+		declined := lab.Terminal(t, 80, 24, "up")
+		declined.Expect(t, `(?s)wipe /dev/sda.*\[y/N\]`)
+		declined.Type(t, rig.Enter)
+		if summary := declined.Wait(t).Exits(t, 2).Stdout; strings.Contains(summary, "ailed") || !strings.Contains(summary, "Declined: survey") {
+			t.Errorf("the summary after a no:\n%s", summary)
+		}
 		if calls := lab.Calls(t, ""); len(calls) > 0 {
 			t.Fatalf("a bare Enter led to %v", calls)
 		}
-		console.Type(t, "s")
-		console.Expect(t, `survey cannot be skipped: \w`)
-		console.Type(t, "r")
+
+		cmd := lab.Command(t, "bootui", "up")
+		cmd.Env = append(cmd.Env, "EDITOR="+lab.Path("edit"))
+		console := rig.StartTerminal(t, cmd, 80, 24)
 		console.Expect(t, `\[y/N\]`)
 		console.Type(t, "y", rig.Enter)
 

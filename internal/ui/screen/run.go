@@ -16,12 +16,12 @@ import (
 // Run shows model on the alternate screen until it quits or ctx ends, neither
 // of which is an error. The terminal is restored even after a panic. Signals
 // are left to the caller.
-func Run(ctx context.Context, model tea.Model, in io.Reader, out io.Writer) error {
+func Run(ctx context.Context, model tea.Model, in io.Reader, out io.Writer, more ...tea.ProgramOption) error {
 	wrapped := &tidy{Model: model}
-	_, err := tea.NewProgram(wrapped, tea.WithFilter(wrapped.noteQuit),
+	_, err := tea.NewProgram(wrapped, append(more, tea.WithFilter(wrapped.noteQuit),
 		tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out),
 		tea.WithAltScreen(), tea.WithoutSignalHandler(),
-	).Run()
+	)...).Run()
 	if err == nil || ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		return nil
 	}

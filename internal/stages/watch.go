@@ -1,0 +1,52 @@
+package stages
+
+import (
+	"context"
+	"slices"
+
+	"bootui/internal/config"
+	"bootui/internal/stages/apps"
+	"bootui/internal/stages/machines"
+	"bootui/internal/stages/monitor"
+	"bootui/internal/stages/step"
+)
+
+// Watch returns the monitor of `status --watch`. It has the checks of Status, but
+// each needs only what it cannot be checked without, so that one fault hides no other.
+func (s *Session) Watch(cfg *config.Config, opts monitor.Options) *monitor.Monitor {
+	b := s.builder(cfg)
+	_, nodes, bootstrap := b.machineSteps(machines.Options{})
+	deployed := b.apps.Steps(cfg, apps.Options{Diff: true})
+	for i, st := range b.apps.Steps(cfg, apps.Options{}) {
+		if cfg.Apps[i].Wait != nil { // it never has a diff
+			deployed[i] = st
+		}
+	}
+	var health []step.Step
+	if b.fleet != nil { // machines, etcd and apps have rows of their own
+		health = []step.Step{b.gates.Health(nil, b.gates.Endpoint(), b.gates.SystemPods())}
+		bootstrap[0].Essential = "" // the API may work while a member does not
+	}
+
+	steps := slices.Concat(
+		needing(nil, b.prepare()),
+		needing([]string{step.Prepare}, slices.Concat(nodes, bootstrap)...),
+		needing(append([]string{step.Prepare}, ids(bootstrap)...), b.kubeconfig.Step()),
+		needing([]string{step.Kubeconfig}, b.gates.API()),
+		needing([]string{step.API}, b.gates.Nodes(nil)),
+		needing([]string{step.API}, slices.Concat(health, deployed)...),
+		needing(append([]string{step.API}, ids(deployed)...), b.apps.PruneStep(cfg, nil, apps.Options{})),
+	)
+	for i, st := range steps {
+		steps[i].Config, steps[i].Redact = cfg, b.env.Secrets.Clean
+		steps[i].Check = func(ctx context.Context, t *step.Task) (step.Outcome, error) { return checkOnce(ctx, t, st) }
+	}
+	return monitor.New(steps, monitor.Sources{Config: cfg, Fleet: b.fleet, Cluster: b.cluster, Kubeconfig: b.kubeconfig, Apps: b.apps}, opts)
+}
+
+func needing(needs []string, steps ...step.Step) []step.Step {
+	for i := range steps {
+		steps[i].Needs = needs
+	}
+	return steps
+}
