@@ -77,7 +77,9 @@ type openLog struct {
 func newWatchModel(ctx context.Context, cluster string, source Source, glyphs screen.Glyphs, w world) *model {
 	m := blankModel("status", cluster, source.Changed(), glyphs, w)
 	m.mode, m.wideFrom = &watching{model: m, ctx: ctx, source: source}, watchWideFrom
-	m.list.finished = func(s *engine.StageView) bool { return s.State == engine.Done && !s.Changed || s.State == engine.Blocked }
+	m.list.finished = func(s *engine.StageView) bool {
+		return s.State == engine.Done && !s.Changed || s.State == engine.Blocked
+	}
 	m.read()
 	for _, g := range m.list.groups {
 		if len(columnTitles(g.name)) > 0 && len(g.stages) <= smallGroup {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"bootui/test/rig"
 )
@@ -54,14 +53,12 @@ func TestStatusWatch(t *testing.T) {
 	console.Expect(t, well)
 
 	lab.AddFault(t, "api-down")
-	console.Expect(t, `(?s)api +problem.*dns +unknown`)
+	console.Expect(t, `(?s)4 unknown.*api +problem`)
 	lab.ClearFault(t, "api-down")
 	console.Expect(t, well)
 
 	lab.AddFault(t, "crash-loop")
-	restart := `{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null},"template":{"metadata":{"annotations":{"restarted":"now"}}}}}`
-	_, err := client.AppsV1().Deployments("dns").Patch(t.Context(), "dns", types.MergePatchType, []byte(restart), metav1.PatchOptions{})
-	rig.Must(t, err)
+	rig.Must(t, client.CoreV1().Pods("dns").DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	console.Expect(t, `(?s)> +✗ dns +problem.*level=fatal`)
 	console.Type(t, "l")
 	console.Expect(t, `(?s)\[log\].*dns-\S+/dns.*level=fatal`)

@@ -15,7 +15,7 @@ import (
 
 const (
 	// resync is how long a check that passed is trusted, in case no watch covers a change.
-	resync = 10 * time.Minute
+	resync = 30 * time.Minute
 	// retry is the longest wait to check again what is not well.
 	retry = time.Minute
 	// A pause follows each check. It doubles while the result stays the same, so
