@@ -33,7 +33,7 @@ they have now. An ambiguous choice is an error.`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.resolve(cmd.Flags(), false); err != nil {
-				return err
+				return usageError{err}
 			}
 			signals := catchInterrupts(cmd.Context())
 			defer signals.release()
@@ -48,14 +48,14 @@ they have now. An ambiguous choice is an error.`,
 
 func (a *app) add(ctx context.Context, f *initFlags) error {
 	if f.Scan == "" {
-		return errors.New("say where the new machines are with --scan")
+		return usageError{errors.New("say where the new machines are with --scan")}
 	}
 	cfg, err := a.loadConfig(ctx)
 	if err != nil {
 		return err
 	}
 	if cfg.Talos == nil {
-		return errors.New("this config has no `talos:` machines to add to")
+		return usageError{errors.New("this config has no `talos:` machines to add to")}
 	}
 	addition := setup.NewAddition(cfg.Talos, f.Answers)
 	machines, err := a.findNewMachines(ctx, addition)
@@ -67,13 +67,13 @@ func (a *app) add(ctx context.Context, f *initFlags) error {
 		return nil
 	}
 	if err := addition.Adopt(machines, f.presets); err != nil {
-		return err
+		return usageError{err}
 	}
 	if err := addition.Check(); err != nil {
-		return err
+		return usageError{err}
 	}
 	if err := appendNodes(cfg.Path, addition, f.nameservers); err != nil {
-		return failure{err}
+		return err
 	}
 	cautions := addition.Cautions()
 	if edited, err := a.loadConfig(ctx); err != nil {
@@ -91,7 +91,7 @@ func (a *app) add(ctx context.Context, f *initFlags) error {
 func (a *app) findNewMachines(ctx context.Context, addition *setup.Addition) ([]cluster.Machine, error) {
 	targets, err := setup.Targets(addition.Scan)
 	if err != nil {
-		return nil, fmt.Errorf("--scan: %w", err)
+		return nil, usageError{fmt.Errorf("--scan: %w", err)}
 	}
 	for i, target := range targets { // a declared node may be configured, or switched off
 		targets[i].Named = target.Named && addition.Declares(cluster.Machine{Address: target.Address}) == ""
@@ -101,7 +101,7 @@ func (a *app) findNewMachines(ctx context.Context, addition *setup.Addition) ([]
 		return nil, err
 	}
 	if len(found.Doubts) > 0 {
-		return nil, failure{errors.Join(append(found.Doubts, errors.New("correct that, or leave the address out of --scan"))...)}
+		return nil, errors.Join(append(found.Doubts, errors.New("correct that, or leave the address out of --scan"))...)
 	}
 	return slices.DeleteFunc(found.Machines, func(m cluster.Machine) bool {
 		name := addition.Declares(m)

@@ -63,7 +63,7 @@ type adoption struct {
 func (a *app) adopt(ctx context.Context, f adoptFlags) error {
 	credentials, addresses, err := a.readTalosconfig(f)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	path, err := a.newConfigPath()
 	if err != nil {
@@ -71,11 +71,11 @@ func (a *app) adopt(ctx context.Context, f adoptFlags) error {
 	}
 	found, err := adopt.Survey(ctx, credentials, addresses, a.secrets.Add)
 	if err != nil {
-		return failure{err}
+		return err
 	}
 	written, err := found.Write(ctx, path)
 	if err != nil {
-		return failure{err}
+		return err
 	}
 	result := adoption{
 		Written: written.Files, Cautions: a.cleaned(slices.Concat(found.Unchecked, written.Notes)),
@@ -96,7 +96,7 @@ func (a *app) adopt(ctx context.Context, f adoptFlags) error {
 	}
 	result.Problems = a.cleaned(problems)
 	if err := a.printAdoption(result); err != nil {
-		return failure{err}
+		return err
 	}
 	if len(result.Problems)+len(result.Differences) > 0 {
 		return exitFailed

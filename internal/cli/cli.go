@@ -42,10 +42,11 @@ func Main(args []string, in, out, errOut *os.File) int {
 		cmd, err = root.ExecuteContextC(context.Background())
 		return nil
 	}); crash != nil {
-		return a.conclude(root, failure{crash})
+		return a.conclude(root, crash)
 	}
 	if err != nil && !a.parsed {
 		a.refuseUsage(cmd, args, err)
+		err = usageError{err}
 	}
 	return a.conclude(cmd, err)
 }

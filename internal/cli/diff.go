@@ -54,7 +54,7 @@ func (a *app) diff(ctx context.Context, ids []string) error {
 		err = report.Diff(a.out, a.secrets.Clean(cfg.Name), snapshot, lines)
 	}
 	if err != nil {
-		return failure{fmt.Errorf("print the diff: %w", err)}
+		return fmt.Errorf("print the diff: %w", err)
 	}
 	status := runStatus(snapshot.Result, e.Errors())
 	if status == exitOK && slices.ContainsFunc(snapshot.Stages, func(v engine.StageView) bool { return v.Changed }) {

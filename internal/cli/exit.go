@@ -27,12 +27,6 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// failure marks an error that is not the fault of the command line or the
-// config, and so exits 1. Any other error exits 2.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
 // conclude is the one place where errors become messages and exit statuses.
 func (a *app) conclude(cmd *cobra.Command, err error) int {
 	if err == nil {
@@ -47,7 +41,7 @@ func (a *app) conclude(cmd *cobra.Command, err error) int {
 		return int(exitUsage)
 	}
 	fmt.Fprintln(a.errOut, "bootui:", message)
-	if _, ok := errors.AsType[failure](err); ok {
+	if _, misused := errors.AsType[usageError](err); !misused {
 		return int(exitFailed)
 	}
 	fmt.Fprintf(a.errOut, "See `%s --help`.\n", cmd.CommandPath())

@@ -81,9 +81,9 @@ func (a *app) explainCode(code string) error {
 	case strings.Contains(strings.TrimSpace(code), " "):
 		return a.explainText(code)
 	case len(near) > 0:
-		return fmt.Errorf("there is no problem code %q. Did you mean %s?", code, strings.Join(near, ", "))
+		return usageError{fmt.Errorf("there is no problem code %q. Did you mean %s?", code, strings.Join(near, ", "))}
 	}
-	return fmt.Errorf("there is no problem code %q; `bootui explain` lists them", code)
+	return usageError{fmt.Errorf("there is no problem code %q; `bootui explain` lists them", code)}
 }
 
 func (a *app) explainInput() error {
@@ -92,10 +92,10 @@ func (a *app) explainInput() error {
 	}
 	text, err := readTail(a.in, maxPasted)
 	if err != nil {
-		return failure{fmt.Errorf("read standard input: %w", err)}
+		return fmt.Errorf("read standard input: %w", err)
 	}
 	if strings.TrimSpace(text) == "" {
-		return errors.New("standard input is empty. Most tools print errors to standard error, so pipe that too: COMMAND 2>&1 | bootui explain -")
+		return usageError{errors.New("standard input is empty. Most tools print errors to standard error, so pipe that too: COMMAND 2>&1 | bootui explain -")}
 	}
 	return a.explainText(text)
 }

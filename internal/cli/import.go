@@ -35,7 +35,7 @@ It decrypts nothing, starts no program and opens no connection.`,
 			if len(files) == 0 {
 				var err error
 				if files, err = importer.Find("."); err != nil {
-					return err
+					return usageError{err}
 				}
 			}
 			return a.runImport(files, f)
@@ -55,7 +55,7 @@ func (a *app) runImport(files []string, f importFlags) error {
 	out := f.out
 	result, err := importer.Import(files, importer.Options{Dir: filepath.Dir(out), Environment: f.environment})
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	if out == "" {
 		_, err = a.out.Write(result.Config)
@@ -92,7 +92,7 @@ func writeImported(path string, text []byte) error {
 	}
 	err = workspace.CreateFile(path, text, 0o644)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists already: remove it, or choose another file with --out", path)
+		return usageError{fmt.Errorf("%s exists already: remove it, or choose another file with --out", path)}
 	} else if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ only disk that is not on USB, DHCP, Flannel), and an ambiguous choice is an erro
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.resolve(cmd.Flags(), a.interactive()); err != nil {
-				return err
+				return usageError{err}
 			}
 			return a.initialize(cmd.Context(), f)
 		},
@@ -112,7 +112,7 @@ func importable() []string {
 func (a *app) newConfigPath() (string, error) {
 	if existing, err := a.configPath(); err == nil {
 		if _, err := os.Lstat(existing); err == nil {
-			return "", fmt.Errorf("%s exists, and is never overwritten: edit it, use another folder, or name a new file with --config", existing)
+			return "", usageError{fmt.Errorf("%s exists, and is never overwritten: edit it, use another folder, or name a new file with --config", existing)}
 		}
 	}
 	return cmp.Or(a.settings.config, "bootui.yaml"), nil
@@ -120,12 +120,12 @@ func (a *app) newConfigPath() (string, error) {
 
 func (a *app) initGuided(ctx context.Context, path string, f *initFlags) (wizard.Result, error) {
 	if err := f.CheckUnasked(); err != nil {
-		return wizard.Result{}, err
+		return wizard.Result{}, usageError{err}
 	}
 	w := wizard.Wizard{Path: path, Answers: f.Answers, Presets: f.presets, Importable: f.importable, In: a.in, Out: a.out}
 	result, err := w.Run(ctx)
 	if err != nil {
-		return result, failure{err}
+		return result, err
 	}
 	if !result.Final() {
 		fmt.Fprintln(a.out, "Nothing was written.")
@@ -135,9 +135,9 @@ func (a *app) initGuided(ctx context.Context, path string, f *initFlags) (wizard
 }
 
 func (a *app) initUnattended(ctx context.Context, path string, f *initFlags) (wizard.Result, error) {
-	err := f.CheckAlone()
+	err := misuse(f.CheckAlone())
 	if err == nil && f.Existing {
-		err = f.PinContext()
+		err = misuse(f.PinContext())
 	} else if err == nil {
 		err = a.findMachines(ctx, f)
 	}
@@ -146,11 +146,11 @@ func (a *app) initUnattended(ctx context.Context, path string, f *initFlags) (wi
 	}
 	files, err := f.Rebased(filepath.Dir(path)).Render()
 	if err != nil {
-		return wizard.Result{}, err
+		return wizard.Result{}, usageError{err}
 	}
 	written, err := files.Write(path)
 	if err != nil {
-		return wizard.Result{}, failure{err}
+		return wizard.Result{}, err
 	}
 	a.printNodes(&f.Answers)
 	return wizard.Result{Written: written, Cautions: f.Cautions()}, nil
@@ -171,25 +171,25 @@ func (a *app) findMachines(ctx context.Context, f *initFlags) error {
 		if len(f.importable) > 0 {
 			advice += "; `bootui import --out bootui.yaml` would make a config from " + strings.Join(f.importable, ", ")
 		}
-		return errors.New(advice)
+		return usageError{errors.New(advice)}
 	}
 	targets, err := setup.Targets(f.Scan)
 	if err != nil {
-		return fmt.Errorf("--scan: %w", err)
+		return usageError{fmt.Errorf("--scan: %w", err)}
 	}
 	found, err := setup.Scan(ctx, targets)
 	switch {
 	case err != nil:
 		return err
 	case len(found.Doubts) > 0:
-		return failure{errors.Join(found.Remarks(), errors.New("correct that, or leave the address out of --scan"))}
+		return errors.Join(found.Remarks(), errors.New("correct that, or leave the address out of --scan"))
 	case len(found.Machines) == 0:
 		iso := (&setup.Answers{Factory: f.Factory, TalosVersion: f.TalosVersion}).BootImage()
-		return failure{errors.Join(fmt.Errorf("no machine in maintenance mode was found at %s: boot them from %s", f.Scan, iso), found.Remarks())}
+		return errors.Join(fmt.Errorf("no machine in maintenance mode was found at %s: boot them from %s", f.Scan, iso), found.Remarks())
 	case found.Remarks() != nil:
 		fmt.Fprintln(a.errOut, "bootui:", found.Remarks())
 	}
-	return f.Adopt(found.Machines, f.presets)
+	return misuse(f.Adopt(found.Machines, f.presets))
 }
 
 func (a *app) printWritten(result wizard.Result) {

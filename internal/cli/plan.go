@@ -97,7 +97,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		_, err = fmt.Fprint(out, a.secrets.Clean(a.planText(cfg.Name, plan)))
 	}
 	if err != nil {
-		return failure{fmt.Errorf("print the plan: %w", err)}
+		return fmt.Errorf("print the plan: %w", err)
 	}
 	if len(plan.Problems) > 0 {
 		return runStatus(engine.ResultFailed, plan.Problems)

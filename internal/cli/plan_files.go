@@ -31,14 +31,14 @@ func writePlanFiles(dir string, files map[string][]byte, withSecrets bool) error
 		path, data := filepath.Join(dir, filepath.FromSlash(name)), files[name]
 		if withSecrets {
 			if err := workspace.Open(dir).KeepOutOfGit(path); err != nil {
-				return failure{err}
+				return err
 			}
 		}
 		if !fromPlan(data) {
 			data = append([]byte(secretsHeader), data...)
 		}
 		if err := workspace.WriteFile(path, data, 0o600); err != nil {
-			return failure{err}
+			return err
 		}
 	}
 	return nil

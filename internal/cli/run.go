@@ -57,12 +57,12 @@ func (a *app) execute(ctx context.Context, j job) error {
 	}
 	unlock, err := r.env.Workspace.Lock()
 	if err != nil {
-		return a.refuse(failure{err})
+		return a.refuse(err)
 	}
 	defer unlock()
 	logFile, err := r.env.Workspace.CreateLog(j.name)
 	if err != nil {
-		return a.refuse(failure{err})
+		return a.refuse(err)
 	}
 	defer logFile.Close()
 	fmt.Fprintf(logFile, "bootui %s %s, with %s\n", version(), j.name, a.secrets.Clean(r.cfg.Path))
@@ -81,7 +81,7 @@ func (a *app) execute(ctx context.Context, j job) error {
 	}
 	r.summarize(snapshot, logFile)
 	if err != nil {
-		return r.or(failure{err})
+		return r.or(err)
 	}
 	return r.or(runStatus(snapshot.Result, r.engine.Errors()))
 }

@@ -65,7 +65,7 @@ func (a *app) status(ctx context.Context, reportPath string, detailed bool) erro
 		_, err = fmt.Fprint(a.out, a.cleaner(cfg, cfg.Workspace())(text.String()))
 	}
 	if err != nil {
-		return failure{fmt.Errorf("print the status: %w", err)}
+		return fmt.Errorf("print the status: %w", err)
 	}
 	if err := a.writeReport(reportPath, cfg, snapshot.Stages); err != nil {
 		return err

@@ -48,7 +48,7 @@ func (a *app) writeReport(path string, cfg *config.Config, stages []engine.Stage
 	}
 	text := safetext.MaskLikely(a.secrets.Clean(help.Markdown()))
 	if err := workspace.WriteFile(path, []byte(text), 0o600); err != nil {
-		return failure{fmt.Errorf("write the report: %w", err)}
+		return fmt.Errorf("write the report: %w", err)
 	}
 	fmt.Fprintf(a.errOut, "Wrote %s. It has no secrets, but it has names and addresses: read it before you post it.\n", a.secrets.Clean(path))
 	return nil

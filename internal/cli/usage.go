@@ -14,10 +14,18 @@ import (
 	"bootui/internal/engine"
 )
 
-// usageError is a fault in the command line.
+// usageError is a fault in the command line, which exits 2. An error that is not marked exits 1.
 type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
+
+// misuse marks an error as a usageError. It keeps nil as nil.
+func misuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
 
 func (e usageError) problem() engine.Problem {
 	return engine.Problem{

@@ -36,7 +36,7 @@ func (a *app) watch(ctx context.Context) error {
 		err = w.print(ctx)
 	}
 	if err != nil {
-		return failure{err}
+		return err
 	}
 	return nil
 }
