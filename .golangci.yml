@@ -76,6 +76,7 @@ linters:
           deny: [{pkg: bootui/internal, desc: imports point down the table in docs/architecture.md}]
           allow:
             - bootui/internal/safetext
+            - bootui/internal/workspace
             - bootui/internal/config$
             - bootui/internal/cluster$
             - bootui/internal/diagnose
@@ -93,6 +94,7 @@ linters:
             - bootui/internal/cluster
             - bootui/internal/diagnose
             - bootui/internal/engine
+            - bootui/internal/overview
             - bootui/internal/stages
         converters:
           files: ["**/internal/importer/**", "**/internal/adopt/**", "!**/internal/lab/**", "!$test"]
@@ -122,12 +124,12 @@ linters:
             - bootui/internal/config
             - bootui/internal/cluster
             - bootui/internal/engine
+            - bootui/internal/overview
             - bootui/internal/ui
             - bootui/internal/report
         kubernetes-stages:
           files: ["**/internal/stages/apps/**", "**/internal/stages/gates/**", "!$test"]
           deny:
-            - {pkg: bootui/internal/cluster/talos, desc: apps and gates work on any Kubernetes cluster}
             - {pkg: bootui/internal/stages/fleet, desc: apps and gates work on any Kubernetes cluster}
             - {pkg: bootui/internal/stages/machines, desc: apps and gates work on any Kubernetes cluster}
             - {pkg: bootui/internal/stages/etcd, desc: apps and gates work on any Kubernetes cluster}

@@ -84,7 +84,7 @@ func (c *Config) Workspace() *workspace.Dir {
 	var talosconfig struct{ Context string }
 	data, _ := os.ReadFile(plain.Talosconfig()) // without one, the default config decides
 	_ = yaml.Unmarshal(data, &talosconfig)
-	claimants := append(others, self)
+	claimants := slices.Concat(others, []Sibling{self})
 	if named := slices.DeleteFunc(slices.Clone(claimants), func(s Sibling) bool { return s.Name != talosconfig.Context }); len(named) > 0 {
 		claimants = named
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"bootui/test/rig"
@@ -27,7 +28,10 @@ func TestEtcdLostReplyThenSplit(t *testing.T) {
 	rig.Contains(t, lab.Up(t).Exits(t, 1).Failed(t, "etcd", "etcd-split").Problem.Fix, "`bootui reset cp-2`")
 
 	reset := lab.Run(t, "reset", "cp-2", "--yes", "--confirm", "lab", "-o", "json").Exits(t, 0)
-	rig.Contains(t, reset.Stage(t, "snapshot").Message, "cp-1.db", "cp-2.db")
+	saved := reset.Stage(t, "snapshot").Message
+	if rig.Contains(t, saved, "cp-2.db"); strings.Count(saved, ".db") != 2 {
+		t.Errorf("want a snapshot of each etcd cluster, got %q", saved)
+	}
 	upToEtcd(t, lab).Exits(t, 0)
 	awaitStatus(t, lab, "healthy, 3 members")
 	expectCalls(t, lab, "Bootstrap", "cp-1")

@@ -117,7 +117,7 @@ func (f *File) walk() (err error) {
 		if tx.Size() > f.Size {
 			return errors.New("it is cut short")
 		}
-		return f.Contents.read(tx)
+		return f.read(tx)
 	})
 }
 

@@ -146,7 +146,7 @@ func TestRestoreChecksBeforeItWipes(t *testing.T) {
 	s.run(restore(filepath.Join(s.dir, "damaged.db"))).expect("verify", engine.Failed, "snapshot-damaged")
 
 	whole := s.config
-	s.config = whole[:strings.Index(whole, "    - {name: cp-3")]
+	s.config, _, _ = strings.Cut(whole, "    - {name: cp-3")
 	s.run(restore(path)).expect(step.Survey, engine.Failed, "has etcd's data, and is not in the config")
 	s.config = whole
 

@@ -97,7 +97,7 @@ func TestANodeIsRebootedWithoutKubernetes(t *testing.T) {
 		return s.Reboot(cfg, stages.RollOptions{Nodes: []string{"worker-1"}, Yes: true})
 	})
 	r.expect("reboot/worker-1", engine.Done, "rebooted")
-	if log := fmt.Sprint(r.Engine.Log("reboot/worker-1")); !strings.Contains(log, "is not drained, and no lease") {
+	if log := fmt.Sprint(r.Log("reboot/worker-1")); !strings.Contains(log, "is not drained, and no lease") {
 		t.Errorf("the log is %s", log)
 	}
 }

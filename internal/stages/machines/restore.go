@@ -167,7 +167,7 @@ func (r *Restore) probeAll(ctx context.Context, f *fleet.Fleet) (s restoreSurvey
 	var configured, fresh, answering []*blueprint.Node
 	for _, target := range s.targets {
 		switch n := target.Node; {
-		case target.Err != nil && n.ControlPlane() && !(r.assumedEmpty(n.Name) && fleet.Silent(target.Err)):
+		case target.Err != nil && n.ControlPlane() && (!r.assumedEmpty(n.Name) || !fleet.Silent(target.Err)):
 			return s, &cluster.SurvivorError{Node: n.Ref(), Err: target.Err}
 		case target.Err != nil:
 			continue

@@ -145,7 +145,7 @@ func (s *site) start(attended bool, c command) *run {
 	go func() {
 		defer close(r.ended)
 		defer session.Close()
-		r.Engine.Run(ctx)
+		r.Run(ctx)
 	}()
 	r.stop = func() {
 		cancel()
