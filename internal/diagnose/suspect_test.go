@@ -249,7 +249,7 @@ func TestTypedErrors(t *testing.T) {
 	for want, err := range map[string]error{
 		"confirmation-needed --yes":          &cluster.ConsentError{Question: "Wipe cp-1?", Flag: "--yes"},
 		"declined Wipe cp-1?":                &cluster.ConsentError{Question: "Wipe cp-1?", Declined: true},
-		"config-invalid bootui.yaml:4: typo": config.Problems{at.Problem("typo", "mend it")},
+		"config-invalid bootui.yaml:4: typo": config.Problems{at.Problem("typo", "correct it")},
 		"config-invalid 2 mistakes":          config.Problems{at.Problem("one", ""), at.Problem("two", "")},
 	} {
 		code, says, _ := strings.Cut(want, " ")
