@@ -67,7 +67,7 @@ func TestWizard(t *testing.T) {
 			terminal.Type(t, step[1], rig.Enter)
 		}
 		rig.Contains(t, terminal.Wait(t).Exits(t, 0).Stdout, "app/cilium", "app/metallb-pool", "app/cert-manager", "app/traefik", "app/flux",
-			"are healthy", "https://"+lab.Net+".10:6443", "kubectl --kubeconfig")
+			"system pods and apps are", "https://"+lab.Net+".10:6443", "kubectl --kubeconfig")
 		rig.Contains(t, p.Read(t, "bootui.yaml"), "name: homelab-2", "bootAddress: "+lab.Net+".11")
 		nodes, err := p.Kube(t).CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 		if err != nil || len(nodes.Items) != 3 {
