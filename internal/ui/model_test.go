@@ -144,9 +144,9 @@ func TestPastedTextIsNotCommands(t *testing.T) {
 
 func TestLogFollowsPausesAndSearches(t *testing.T) {
 	s := standard(broken()).keys("l")
-	s.still.log("app/cilium", 1)
+	s.log("app/cilium", 1)
 	s.refresh().shows(t, "following", "line 101 of").keys("k").shows(t, "paused")
-	s.still.log("app/cilium", 50)
+	s.log("app/cilium", 50)
 	s.refresh().shows(t, "line 100 of").keys("G").shows(t, "following", "line 151 of")
 
 	s.keys("/", "Line 7", "enter").shows(t, "match 11 of 11", "line 79 of")

@@ -28,6 +28,12 @@ func ProbeRestore(ctx context.Context, f *fleet.Fleet, nodes []*blueprint.Node) 
 		if n.upload, err = conn.HasUpload(ctx); err != nil {
 			return err
 		}
+		// A restore that ended between those two readings has left data in place of the upload.
+		if !n.HasData && !n.upload {
+			if err = n.read(ctx, conn); err != nil && !n.HasData {
+				return err
+			}
+		}
 		if n.mark, err = conn.Mark(ctx); err != nil {
 			return err
 		}

@@ -168,11 +168,9 @@ func TestRestoreOutlastsTalosFailures(t *testing.T) {
 	// The node forgets the request in a reboot, and then sits on the next one.
 	s.faults.Add(fault.RestoreForgotten, "")
 	s.faults.Add(fault.SlowRestore, "")
+	before := s.bootstraps.Load()
 	r := s.start(false, restore(path))
-	s.eventually(func() bool {
-		asked := slices.DeleteFunc(r.Log(step.Etcd), func(e engine.Event) bool { return !strings.Contains(e.Line, "asking cp-1") })
-		return len(asked) == 2
-	})
+	s.eventually(func() bool { return s.bootstraps.Load() == before+2 })
 	r.stop()
 	s.expectWiped("cp-1", "cp-1", "cp-2")
 

@@ -42,10 +42,22 @@ func TestSwappedRolesStillSaveEtcd(t *testing.T) {
 	s.expectWiped("cp-1", "worker-1")
 }
 
-func TestWithoutQuorumTheDatabaseIsSaved(t *testing.T) {
+func startWithoutQuorum(t *testing.T) *site {
 	s := startCluster(t, "cp-1", "cp-2")
 	s.faults.Add(fault.DiskWiped, "cp-2")
 	s.eventually(func() bool { return s.run(status).stage(step.Etcd).State == engine.Failed })
+	return s
+}
+
+func TestWithoutQuorumTheSurvivorGivesASnapshot(t *testing.T) {
+	s := startWithoutQuorum(t)
+	s.run(reset()).expect(step.Snapshot, engine.Done, "cp-1.db")
+	s.expectWiped("cp-1")
+}
+
+func TestWithoutQuorumOrASnapshotTheDatabaseIsSaved(t *testing.T) {
+	s := startWithoutQuorum(t)
+	s.faults.Add(fault.SnapshotShort, "cp-1")
 	s.run(reset()).expect(step.Snapshot, engine.Done, "cp-1.raw.db")
 	s.expectWiped("cp-1")
 }

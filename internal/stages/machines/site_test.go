@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,6 +52,8 @@ type site struct {
 	faults *fault.Set
 	dir    string
 	config string
+	// bootstraps counts the calls of Bootstrap that the machines have answered.
+	bootstraps atomic.Int32
 }
 
 // startCluster brings machines up to a working etcd. A name that starts with "cp" is a control plane.
@@ -62,7 +65,12 @@ func startCluster(t *testing.T, names ...string) *site {
 	t.Cleanup(func() { _ = images.Close() })
 	opts := machine.Options{
 		LAN: netip.MustParsePrefix(net + ".0/24"), ISO: must(release.Parse("v1.12.6")), Faults: s.faults, Pull: images.Pull,
-		Log: slog.New(slog.DiscardHandler), Record: func(machine.Call) {},
+		Log: slog.New(slog.DiscardHandler),
+		Record: func(c machine.Call) {
+			if c.Method == "Bootstrap" {
+				s.bootstraps.Add(1)
+			}
+		},
 	}
 	s.config = "version: 1\nname: lab\ntalos:\n  version: v1.12.6\n  kubernetesVersion: v1.35.2\n  factory: " + images.URL() + "\n  timeout: 2m\n  nodes:\n"
 	for i, name := range names {
