@@ -95,7 +95,13 @@ func (p pattern) find(r Record) *Hit {
 	h := &Hit{Record: r, Start: spans[0], End: spans[1], Facts: map[string]string{}, Strength: p.length}
 	for i, name := range p.regexp().SubexpNames() {
 		if name != "" {
-			h.Facts[name] = tidy(r.Text[spans[2*i]:spans[2*i+1]])
+			start := spans[2*i]
+			fact := tidy(r.Text[start:spans[2*i+1]])
+			if strings.Contains(fact, " ") { // a message, which is quoted as it was written
+				start += strings.Index(r.Text[start:], fact)
+				fact = r.withQuotes(start, start+len(fact))
+			}
+			h.Facts[name] = fact
 		}
 	}
 	return h

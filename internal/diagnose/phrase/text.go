@@ -1,9 +1,11 @@
 package phrase
 
 import (
+	"html"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Record is one message, which may have been wrapped over several lines.
@@ -14,7 +16,8 @@ type Record struct {
 	// Twin is the same lines joined the other way, if a terminal may have wrapped them within a word.
 	Twin *Record
 
-	lower string
+	// quoted is Text with its quotation marks.
+	quoted, lower string
 }
 
 // Text is records that belong together, oldest first.
@@ -33,8 +36,35 @@ var (
 
 // NewRecord prepares a message for matching.
 func NewRecord(raw string) Record {
-	text := strings.Join(strings.Fields(unquote(unescape(colour().ReplaceAllString(raw, "")))), " ")
-	return Record{Raw: raw, Text: text, lower: strings.ToLower(text)}
+	quoted := strings.Join(strings.Fields(unescape(colour().ReplaceAllString(raw, ""))), " ")
+	text := strings.Join(strings.Fields(unquote(quoted)), " ")
+	return Record{Raw: raw, Text: text, quoted: quoted, lower: strings.ToLower(text)}
+}
+
+// withQuotes returns Text[start:end] as it was written: with the quotation marks inside it, and those that pair with them.
+func (r Record) withQuotes(start, end int) string {
+	var offsets []int // of each character that Text has too, but for spaces
+	for i, c := range r.quoted {
+		if c != ' ' && !strings.ContainsRune(quotes, c) {
+			offsets = append(offsets, i)
+		}
+	}
+	count := func(text string) int { return utf8.RuneCountInString(text) - strings.Count(text, " ") }
+	first, last := count(r.Text[:start]), count(r.Text[:end])-1
+	if last < first {
+		return ""
+	}
+	_, size := utf8.DecodeRuneInString(r.quoted[offsets[last]:])
+	from, to := offsets[first], offsets[last]+size
+	opens := func(at int) bool { return strings.ContainsAny(r.quoted[at-1:at], " =([{") }
+	inside := r.quoted[from:to]
+	if at := strings.LastIndexAny(inside, "\"'`"); at > 0 && opens(from+at) && strings.HasPrefix(r.quoted[to:], inside[at:at+1]) {
+		to++
+	}
+	if at := strings.IndexAny(inside, "\"'`"); at > 0 && !opens(from+at) && strings.HasSuffix(r.quoted[:from], inside[at:at+1]) {
+		from--
+	}
+	return r.quoted[from:to]
 }
 
 // NewText joins records.
@@ -78,10 +108,10 @@ func unescape(text string) string {
 	paths := windowsPath().MatchString(text)
 	return escape().ReplaceAllStringFunc(text, func(seq string) string {
 		switch code := strings.TrimLeft(seq, `\`); {
-		case code == "/":
+		case strings.ContainsAny(code[:1], `/"'`):
 			return code
-		case strings.ContainsAny(code[:1], `"'&`):
-			return ""
+		case code[0] == '&':
+			return html.UnescapeString(code)
 		case paths:
 			return seq
 		case code[0] == 'u':
@@ -92,11 +122,12 @@ func unescape(text string) string {
 	})
 }
 
+const quotes = "\"'`“”‘’"
+
 // unquote drops quotation marks, which differ with every tool that passes a message on.
 func unquote(text string) string {
 	return strings.Map(func(r rune) rune {
-		switch r {
-		case '"', '\'', '`', '“', '”', '‘', '’':
+		if strings.ContainsRune(quotes, r) {
 			return -1
 		}
 		return r
