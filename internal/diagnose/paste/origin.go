@@ -30,12 +30,14 @@ type Origin struct {
 
 var (
 	// clusterWords are the names of a cluster's tools, parts, kinds, states and addresses. A tool's message does not belong here: see anyProgram.
-	clusterWords = phrase.Lazy(`kube|k8s|k3s|rke2|talos|sidero|\bhelm|_helm|kustomiz|\bsops\b|\betcd|bootui|containerd|\btiller\b|rancher|argocd|` +
+	clusterWords = phrase.Lazy(`kube|k8s|k3s|rke2|talos|sidero|\bhelm|_helm|kustomiz|\bsops\b|\betcd|bootui|\btiller\b|rancher|argocd|` +
 		`cilium|calico|flannel|longhorn|metallb|cert-manager|coredns|reconciler|the api server|nsenter|controlplane|` +
 		`\b(?:pod|chart|deployment|daemonset|statefulset|configmap|customresourcedefinition|pvc)s?\b|namespace|storageclass|\bingress\b|` +
 		`apiversion|\bspec[.:]|metadata\.|dry-run|` +
 		`errimage|imagepullbackoff|crashloopbackoff|(?:create|run)container|mountvolume|` +
-		`:6443|:5000[01]|:10250|oci://|/apis?/(?:v1/|\S+/v\d)|/v2/(?:\W|\S+/manifests/)|info/refs|/cacerts`)
+		`:6443|:5000[01]|:10250|oci://|/apis?/(?:v1/|\S+/v\d)|/cacerts`)
+	// sharedWords are what a cluster has in common with Docker and git, so they count only if no other program is named.
+	sharedWords = phrase.Lazy(`containerd|/v2/(?:\W|\S+/manifests/)|info/refs`)
 	// toolPrefix is what kubectl, helm, flux, kubeadm, the kubelet and Kubernetes's logger put round an error.
 	toolPrefix = phrase.Lazy(`error from server|unable to connect to the server|(?:installation|upgrade) failed|error execution phase|` +
 		`\[error [\w-]+\]: |execute with --v=5|failed to generate manifest|failed to pull image|\b[iwef]\d{4} [\d:.]+ +\d+ \w+\.go:\d+\]`)
@@ -58,8 +60,8 @@ var (
 		`remote (?:ref|end|repo)|rpc failed|early eof|unable to access|git repository`)
 	otherPrograms = phrase.Lazy(`(?m)npm (?:err!|error)|traceback \(most recent|exception in thread|\b(?:java|javax)\.\w+\.\w+|sqlstate|\bpsycopg|` +
 		`^\W*(?:psql|mysql|mongosh|redis-cli|pip3?|yarn|cargo|rustc|gcc|make|go|nginx|dpkg|apt|rsync|wget|curl|docker)(?:\[\d+\])?: |^e: |^error \d+ \(\w+\)|` +
-		`certbot|/var/log/letsencrypt|tls\.obtain|@docker\b|\bhugo\b|nixos\.org|homebrew|\bsystem\.net\.|php fatal|` +
-		`docker[- ]compose|dockerfile|failed to solve|error response from daemon|\beconnrefused\b|node_modules`)
+		`certbot|/var/log/letsencrypt|tls\.obtain|@docker\b|\bhugo\b|layouts/\S+\.html|nixos\.org|\bbrew |go-get=1|proxy\.golang\.org|\bsystem\.net\.|php fatal|` +
+		`docker[- ]compose|dockerfile|failed to solve|error response from daemon|^\W*docker (?:pull|run|build) |\beconnrefused\b|node_modules`)
 	// fluxWords are Flux's names, and what its controllers put before an error. A ✗ after a bracket is a shell's prompt.
 	fluxWords = phrase.Lazy(`(?:^|[^ ]|[^)] |^ )✗|►|\bflux|helmrelease|(?:helm|git|oci|image)repository|imageupdate|kustomization[/-]|` +
 		`(?:helm|source|kustomize)-controller|failed for release|helm (?:install|upgrade) failed|dry-run failed|health check failed after|` +
@@ -91,11 +93,11 @@ func OriginOf(text string) Origin {
 	text = strings.ToLower(text)
 	origin := Origin{Relation: Unmarked, Flux: fluxWords().MatchString(text)}
 	switch {
-	case clusterWords().MatchString(text), toolPrefix().MatchString(text), origin.Flux, bareError().MatchString(text):
+	case clusterWords().MatchString(text), toolPrefix().MatchString(text), origin.Flux:
 		origin.Relation = Related
 	case otherPrograms().MatchString(text):
 		origin.Relation = Foreign
-	case wrapped:
+	case wrapped, bareError().MatchString(text), sharedWords().MatchString(text):
 		origin.Relation = Related
 	}
 	for _, d := range distributions {
