@@ -83,7 +83,7 @@ func addonPages() []Page {
 		Retryable: true,
 		Hides:     []string{"git-unreachable", "chart-repo-unreachable", "certificate-not-issued"},
 		Rules: []Rule{{Grace: briefly, Match: onLog(
-			text("169.254.116.108:53: <i/o timeout|read: |connect: >").Says("CoreDNS gets no answer from the Talos host resolver.",
+			text("<169.254.116.108|10.96.0.9>:53: <i/o timeout|read: |connect: >").Says("CoreDNS gets no answer from the Talos host resolver.",
 				"With Cilium, set the value bpf.hostLegacyRouting: true. Or have CoreDNS ask the upstream resolvers itself, with this patch, and restart "+
 					"it:\n  machine: {features: {hostDNS: {forwardKubeDNSToHost: false}}}"),
 			text("plugin/loop: Loop ... detected").Says("CoreDNS forwards queries to itself.",

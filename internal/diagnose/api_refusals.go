@@ -88,8 +88,8 @@ func apiRefusalPages() []Page {
 			"- The account is default, and should not be. Set the pod's serviceAccountName.",
 		Hides: []string{"crash-loop", "api-not-ready"},
 		Rules: []Rule{{Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
-			text("User {user} cannot {verb} <resource|path> {resource}", "<forbidden|(Forbidden)>: User {user} cannot {verb} {resource}").
-				Unless("User system:kube-scheduler ").Means("{user} may not {verb} {resource}."),
+			text("User {user...} cannot {verb} <resource|path> {resource}", "<forbidden|(Forbidden)>: User {user} cannot {verb} {resource}",
+				"is forbidden: User cannot {verb} resource {resource}").Unless("User system:kube-scheduler ").Means("{user|The user} may not {verb} {resource}."),
 			text("user {user} ... is attempting to grant RBAC permissions not currently held").
 				Means("{user} may not grant rights that it does not have itself."),
 		)}},

@@ -73,9 +73,12 @@ func containerPages() []Page {
 					"- The pod's command is wrong for this image or tag, or its args replaced the image's command. Compare them with the image's entrypoint.\n"+
 						"- A volume is mounted over the program's folder.\n"+
 						"- The file is not executable for the pod's user. One from a ConfigMap needs defaultMode: 0755."),
-			text("error mounting {path} to rootfs").Says("{path} cannot be mounted into the container.",
-				"- Its mountPath lies inside a read-only volume, such as a Secret at /run/secrets. Move one of them.\n"+
-					"- The source is gone: a host path, or the subPath of a ConfigMap that has changed. Check it, and delete the pod."),
+			text("mounting {path} to rootfs ... not a directory").Says("A file is mounted over a folder, or a folder over a file.",
+				"Check that the subPath is a key of the ConfigMap or Secret, or that the host path exists: one that does not is made as a folder."),
+			text("mounting {path} to rootfs ... read-only file system").Says("The mountPath of {path} lies inside a read-only volume.", "Move one of the two."),
+			text("mounting {path} to rootfs").Says("{path} cannot be mounted into the container.",
+				"- The source is gone: a host path, or the subPath of a ConfigMap that has changed. Check it, and delete the pod.\n"+
+					"- Its mountPath lies inside a read-only volume, such as a Secret at /run/secrets. Move one of them."),
 			text("forbidden sysctl: {sysctl}", "SysctlForbidden").Says("The kubelet does not allow the sysctl {sysctl|that the pod sets}.",
 				"Add it to the kubelet's allowedUnsafeSysctls.\n"+
 					"[talos] That takes a patch:\n  machine: {kubelet: {extraConfig: {allowedUnsafeSysctls: [{sysctl}]}}}"),

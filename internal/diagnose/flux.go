@@ -70,7 +70,7 @@ func fluxPages() []Page {
 				Says("A variable's value breaks the YAML that it is put in.", "Keep its value on one line. kustomize drops the quotes round a variable, "+
 					"so a value that is empty, holds a colon or starts with * or { needs quotes of its own."),
 			text("variable not set (strict mode): {variable}", "variable substitution failed", "substitute from ... error", "post build failed for",
-				"envsubst error").Unless("is forbidden").Says("Flux cannot substitute {variable|a variable} in the manifests.",
+				"envsubst error").Unless("is forbidden", "var name is invalid").Says("Flux cannot substitute {variable|a variable} in the manifests.",
 				"- It is meant to be a variable. Define it under postBuild in the Kustomization: since Flux 2.9, one that is not set is an error.\n"+
 					"- It is text of your own, as in a script. Write $${NAME} to keep it as it is.\n"+
 					"- It is in somebody else's object, such as a CRD or Flux's own manifests. Annotate that with\n"+

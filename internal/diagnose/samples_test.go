@@ -45,3 +45,20 @@ func TestPrecedenceDecidesEverySample(t *testing.T) {
 		}
 	}
 }
+
+// A sign can have its samples and still never be heard, if a more general one of the same code comes first.
+func TestEverySignExplainsASample(t *testing.T) {
+	heard := map[[3]string]bool{}
+	for _, s := range samples(t) {
+		if ranked := rank(newPastedScene(s.text).textMatches()); len(ranked) > 0 {
+			heard[[3]string{ranked[0].page.Code, ranked[0].cause, ranked[0].fix}] = true
+		}
+	}
+	for _, rule := range paste.Rules() {
+		for _, sign := range rule.Signs {
+			if !heard[[3]string{rule.Code, sign.Cause, sign.Fix}] {
+				t.Errorf("%s: other signs explain every sample of %q", rule.Code, sign.Cause)
+			}
+		}
+	}
+}

@@ -134,9 +134,11 @@ func talosAPIPages() []Page {
 				"Wait and try again. If it lasts, see where the boot stands:\n  {talosctl} dmesg\n"+
 					"- It is still installing, or cannot pull its installer.\n"+
 					"- A step fails or hangs before the services start, often over an entry of machine.files, a disk or a volume."),
+			text("failed to acquire upgrade mutex").Says("Control plane nodes upgrade one at a time, by a lock in etcd, and this one did not get it.",
+				"- Another is upgrading. Wait until it is back.\n- etcd does not answer. Check every member:\n  {talosctl.cp} etcd status"),
 			text("another apply configuration is already in progress",
 				"configuration was already applied and node is rebooting", "sequence failed: locked",
-				"failed to acquire upgrade mutex", "installation/upgrade is already in progress", "etcd service is not ready for recovery yet").
+				"installation/upgrade is already in progress", "etcd service is not ready for recovery yet").
 				Means("{node|The node} is still starting, or busy with another change."),
 		)}},
 	}, {

@@ -95,9 +95,6 @@ func addonRules() []Rule {
 					"- It does not. CoreDNS is down, the CNI or a firewall blocks it, or a pod with hostNetwork lacks dnsPolicy: ClusterFirstWithHostNet."),
 			text("Corefile:{line} - Error during parsing: {why...}").
 				Says("CoreDNS refuses line {line} of its Corefile: {why}.", "Correct it for this version:\n  kubectl -n kube-system edit configmap coredns"),
-			text("plugin/errors: ... -><169.254.116.108|10.96.0.9>:53: <i/o timeout|read: >").Says("CoreDNS does not reach the host DNS of Talos.",
-				"With Cilium's bpf.masquerade, set bpf.hostLegacyRouting to true. Or turn the forwarding off in a patch, and restart CoreDNS:\n"+
-					"  machine: {features: {hostDNS: {forwardKubeDNSToHost: false}}}"),
 			text("plugin/errors: ... ->{resolver}:53: <i/o timeout|read: >", "plugin/errors: ... dial <tcp|udp> {resolver}:<53|853>: ").
 				Says("CoreDNS gets no answer from its upstream resolver, {resolver}.", "Ask that resolver from the node itself.\n"+
 					"- It answers. Pods' traffic is blocked or not masqueraded: check the node's firewall, the CNI, and that the pod subnet does not "+

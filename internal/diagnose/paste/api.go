@@ -42,10 +42,10 @@ func apiRules() []Rule {
 					"- The node's address or name has changed. Restart its kubelet so that it asks for a new certificate, and approve that.\n"+
 						"- It is self-signed, and the API server has --kubelet-certificate-authority. Turn on the kubelet's serverTLSBootstrap.\n"+
 						"- A proxy answers. Add the nodes to the API server's NO_PROXY."),
-			text("error dialing backend: ... <konnectivity|No agent available>").
+			text("error dialing backend: ... konnectivity", "No agent available").
 				Says("The API server reaches the kubelets through Konnectivity, whose tunnel is down.",
 					"Check that its server runs on each control plane node, and that the konnectivity-agent pods run and reach it, usually on port 8132."),
-			text("could not find the requested resource ( pods/log", "unable to upgrade connection: pod does not exist").
+			text("could not find the requested resource ( pods/log", "unable to upgrade connection: <pod does not exist|Not Found>").
 				Says("The kubelet that the API server reached does not have the pod.",
 					"- Several nodes have the same INTERNAL-IP, as VMs behind NAT do. Give each kubelet its own with --node-ip:\n"+
 						"  kubectl get nodes -o wide\n- The pod has just been deleted, or has not started."),
@@ -62,7 +62,6 @@ func apiRules() []Rule {
 				Means("The API server refuses a kubelet, which has no valid credentials for this cluster."),
 		),
 		symptom("rbac-forbidden",
-			text("is forbidden: User ... cannot {verb} resource {resource}").Unless("User system:kube-scheduler ").Means("The user may not {verb} {resource}."),
 			text("(Forbidden): unknown", "<download openapi|API group list>: unknown").Unless("unknown (").
 				Says("The server does not let this client list even its APIs.",
 					"- The token has expired, the context names no user, or the user lacks system:discovery. Log in again.\n"+

@@ -56,9 +56,6 @@ func containerRules() []Rule {
 			text("OCI runtime exec failed ... exec: {program...}: <executable|stat |permission>").Says("The container's image has no program {program}.",
 				"- The image is minimal. Use a program that it has, such as sh, or for a probe httpGet. A debug container brings its own:\n"+
 					"  kubectl debug -it {pod} --image busybox\n- The shell gave the command and its arguments as one word, or Git Bash changed its path."),
-			text("mounting {path} to rootfs ... not a directory").Says("A file is mounted over a folder, or a folder over a file.",
-				"Check that the subPath is a key of the ConfigMap or Secret, or that the host path exists: one that does not is made as a folder."),
-			text("mounting {path} to rootfs ... read-only file system").Says("The mountPath of {path} lies inside a read-only volume.", "Move one of the two."),
 			text("<bind:|failed (13:> permission denied").Near("CrashLoopBackOff", "kubectl ... logs", "entryPoint", "listen tcp :53", "reloading the backend").
 				Unless("listen unix", "open() ", "mkdir() ").Says("A container that is not root listens on a port below 1024.",
 				"Use a higher port, or allow NET_BIND_SERVICE and privilege escalation."),

@@ -50,6 +50,9 @@ func fieldRules() []Rule {
 				Says("A name or label is longer than {limit} characters.", "Shorten it. In a chart, use a shorter release name or set fullnameOverride."),
 			text("Invalid value: ${", "Invalid value: {start}${", "release name ${").Says("A field still holds a variable that nothing has replaced.",
 				"Substitute it first.\n[flux] Every Kustomization whose path holds the file needs postBuild, a parent that picks it up too included."),
+			text("Invalid value: {major}.{rest}+{digest}: a valid label").
+				Says("The chart puts its version in a label, and this one has a +, as Flux adds for a chart from an OCIRepository or git.",
+					"Have the chart replace + with _, or override the label. Or start helm-controller with --feature-gates=DisableChartDigestTracking=true."),
 			text("Invalid value: : a lowercase RFC 1123", "Invalid value: {value}: a <lowercase RFC 1123|DNS-1123|DNS-1035|valid label must>").
 				Unless("unable to parse requirement").Says("{value|An empty value} is not allowed as a name, host or label.",
 				"Correct it, or the value that it is made from. Names take lower-case letters, digits and inner hyphens, "+

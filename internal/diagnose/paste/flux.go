@@ -85,7 +85,8 @@ func fluxRules() []Rule {
 			text("failed to convert merged object to last applied version: {field}: ").
 				Says("The object was last applied in an older API version, which lacks {field}.",
 					"Apply it once in the new version without that field, and then add the field."),
-			text("var name is invalid").Says("A postBuild variable has a name that is not allowed.", "Use only letters, digits and underscores."),
+			text("var name is invalid").Says("A postBuild variable has a name that is not allowed.",
+				"Give each key of its ConfigMap or Secret only letters, digits and underscores. A generator needs envs for that, not files."),
 			text("dependency {space}/{object} not found", "unable to get {space}/{object} dependency: ... not found").
 				Says("dependsOn names {space}/{object}, which does not exist.",
 					"Correct its name and namespace. It must be of the same kind as the object that waits:\n  flux get all -A"),
@@ -110,9 +111,6 @@ func fluxRules() []Rule {
 				Says("The source {object} does not exist in the namespace where it is looked for.",
 					"Check the kind, name and namespace in sourceRef. With no namespace, it is the object's own:\n  flux get sources all -A"),
 		),
-		cause("object-invalid", text("Invalid value: {major}.{rest}+{digest}: a valid label").
-			Says("The chart puts its version in a label, and this one has a +, as Flux adds for a chart from an OCIRepository or git.",
-				"Have the chart replace + with _, or override the label. Or start helm-controller with --feature-gates=DisableChartDigestTracking=true.")),
 		cause("image-denied",
 			text("<scan failed|ImageRepository>... <UNAUTHORIZED|DENIED|403 Forbidden>", "registry provider not configured for login").Unless("trivy").
 				Says("The registry does not let Flux list the image's tags.",

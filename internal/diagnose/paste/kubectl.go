@@ -20,8 +20,6 @@ func kubectlRules() []Rule {
 				Says("Nothing in the pod listens on port {port} of localhost.", "Forward to the port that the container really uses, once it has started."),
 			text("Service {object} does not have a service port {port}").
 				Says("The Service {object} has no port {port}.", "See which it has:\n  kubectl -n {namespace} get service {object}"),
-			text("the body of the request was in an unknown format ... merge-patch+json").
-				Says("The object does not take this type of patch. Custom resources take no strategic merge.", "Add --type merge."),
 			text("exec [POD] [COMMAND] is not supported", "error: expected exec ").
 				Says("kubectl exec needs -- before the command.", "Write it as:\n  kubectl exec POD -- COMMAND"),
 			text("(BadRequest): invalid character ... looking for").

@@ -62,7 +62,7 @@ func kustomizeRules() []Rule {
 					"List the manifests in a kustomization.yaml, or name the file in .sourceignore."),
 			text("kustomization.yaml is empty").Says("A kustomization.yaml lists nothing, which kustomize 5 refuses.", "Give it at least:\n  resources: []"),
 			text("Kustomization.patches of type").Says("kustomize 5 takes no bare file name under patches.", "Write each as:\n  - path: FILE"),
-			text("json: unknown field spec").Near("kustomize build").
+			text("json: unknown field spec").Near("kustomize build", "invalid Kustomization").
 				Says("A file named kustomization.yaml holds a Kubernetes object, such as Flux's own Kustomization.", "Rename it: that name is kustomize's."),
 			text("json: unknown field {field}").Near("Kustomization", "kustomize", "apply -k").Unless("dry-run", "Error from server").
 				Says("This kustomize does not know the field {field}.", "- It is misspelt or wrongly indented.\n"+

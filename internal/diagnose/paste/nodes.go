@@ -94,14 +94,10 @@ func nodeRules() []Rule {
 			text("https://{address}:10250/ ... <deadline exceeded|timeout|no such host|proxy error|: EOF|Service Unavailable|Bad Gateway|connection reset>").
 				Unless("127.0.0.1:10250", "probe failed").
 				Means("The kubelet at {address} cannot be reached on port 10250."),
-			text("unable to upgrade connection: <Unauthorized|Not Found|pod does not exist>").
-				Means("The kubelet that the API server reached refuses it, or does not have the pod."),
 			text("failed to find Session for client {node}").Says("The server has no tunnel from the agent on {node}.",
 				"Read that agent's log: sudo journalctl -u k3s-agent -u rke2-agent -e\n"+
 					"- It is stopped, or does not reach every server on TCP port 6443 (9345 for RKE2).\n"+
 					"- Its node password is rejected. The machine was reinstalled, or shares its host name with another."),
-			text("No agent available").Says("The API server reaches nodes through Konnectivity, and no agent of that is connected.",
-				"Read the log of the konnectivity-agent pods. They must run, and reach every control plane node's Konnectivity port, usually 8132."),
 			text("error dialing backend", "no preferred addresses found").Means("The API server cannot reach the kubelet of the pod's node."),
 		),
 		cause("kubelet-csr-pending",

@@ -28,7 +28,7 @@ func noticeRules() []Rule {
 				"To choose, in a patch:\n  machine: {kubelet: {nodeIP: {validSubnets: [LAN_CIDR]}}}"),
 		notice("invalid capacity 0 on image filesystem").Says("Every kubelet says this once as it starts.",
 			"Once is harmless. If it repeats, the kubelet or k3s keeps restarting, and the last error in its log says why."),
-		notice("Orphaned pod {uid} found, but").Says("A pod that is gone has left its volumes' folders behind, as after a hard restart.",
+		text("Orphaned pod {uid} found, but").Says("A pod that is gone has left its volumes' folders behind, as after a hard restart.",
 			"It only fills the log. Check that nothing is mounted under /var/lib/kubelet/pods/{uid}, then remove what the kubelet left there."),
 		notice("cluster membership has been reset, restart without --cluster-reset").Says("The reset or restore has succeeded.",
 			"Start this server without --cluster-reset. On each other server, move server/db aside and let it join again."),
@@ -59,11 +59,8 @@ func noticeRules() []Rule {
 	}}}
 }
 
-// failedStep is how a program that has printed a warning goes on to report a failure.
-var failedStep = phrase.Lazy(`(?i)(?:failed|error|unable) (?:to |\w+ing )`)
-
 // notice is the sign of a warning in a text that reports no failure as well.
 func notice(anyOf ...string) phrase.Sign {
 	return text(anyOf...).UnlessNear("Error: ", "error from server", "<INSTALLATION|UPGRADE> FAILED", "panic: ", "fatal", "failed to start", "command failed").
-		Where(func(h *phrase.Hit) bool { return !failedStep().MatchString(h.Record.Text[h.End:]) })
+		UnlessLater("<failed|unable> to ", "<failed|error> {doing}ing ")
 }

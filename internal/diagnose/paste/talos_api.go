@@ -25,10 +25,11 @@ func talosAPIRules() []Rule {
 	const certified, uncertified = "service[apid](<Preparing|Running>)", "{node|The worker} has not been given its API certificate by a control plane node."
 	const apiAccess = "machine.features.kubernetesTalosAPIAccess (from Talos 1.14, KubeTalosAPIAccessConfig)"
 	return []Rule{
-		cause("talos-busy", text("[talos] <reset|reboot|upgrade|shutdown> failed: locked").Says("The node is still in another sequence, most often its boot.",
-			"See what that waits for, and fix it:\n  {talosctl} get machinestatus -o yaml"),
-			text("failed to acquire upgrade mutex").Says("Control plane nodes upgrade one at a time, by a lock in etcd, and this one did not get it.",
-				"- Another is upgrading. Wait until it is back.\n- etcd does not answer. Check every member:\n  {talosctl.cp} etcd status")),
+		cause("talos-busy",
+			text("[talos] <reset|reboot|upgrade|shutdown> failed: locked", "<reset|reboot|upgrade|shutdown><: | failed: >... failed to acquire lock: timeout").
+				Says("The node is still in another sequence: most often its boot, or else an upgrade or reset that hangs on a drain or an unmount.",
+					"See what that waits for, and fix it:\n  {talosctl} get machinestatus -o yaml"),
+		),
 		cause("proxy-failed", text("while dialing: reading server HTTP response").
 			Says("The connection went to a proxy, which did not answer as an HTTP proxy does.",
 				"Check HTTPS_PROXY: a SOCKS proxy does not always work. To go round it, add the node's address to NO_PROXY.")),
