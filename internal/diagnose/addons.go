@@ -34,11 +34,15 @@ func addonPages() []Page {
 						"- It says \"Permission denied\". The container needs root and NET_ADMIN."),
 			text("unable to determine direct routing device").
 				Says("Cilium cannot tell which of the node's interfaces to use.", "Name it in Cilium's values:\n  devices: INTERFACE"),
-			text("failed to create fsnotify watcher", "inotify ... <too many open files|no space left on device>").
+			text("failed to create fsnotify watcher",
+				"<inotify|failed to watch file|directory watch>... <too many open files|no space left on device>").
 				Says("The node has run out of inotify instances or watches.",
 					"Raise fs.inotify.max_user_instances and max_user_watches on the node.\n"+
 						"[talos] That takes a patch:\n"+
 						"  machine: {sysctls: {fs.inotify.max_user_instances: \"8192\", fs.inotify.max_user_watches: \"1048576\"}}"),
+			text("<fork/exec /proc/self/exe|cannot clone|unshare>: no space left on device", "user namespaces are not enabled").
+				Says("{subject|A pod} needs a user namespace, and its node allows none. The disk is not full.",
+					"Raise user.max_user_namespaces on the node.\n[talos] That takes a patch:\n  machine: {sysctls: {user.max_user_namespaces: \"11255\"}}"),
 			text("max virtual memory areas vm.max_map_count").Says("{subject|A pod} needs a larger vm.max_map_count.",
 				"Raise it on the node.\n[talos] That takes a patch:\n  machine: {sysctls: {vm.max_map_count: \"262144\"}}"),
 		)}},

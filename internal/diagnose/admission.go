@@ -65,7 +65,7 @@ func admissionPages() []Page {
 			"left from an earlier install, or broken for that verb. Upgrade or roll back its app, or remove its configuration:" + listWebhooks,
 		Hides: []string{"field-immutable", "object-invalid", "namespace-missing", "object-exists", "no-storage-class", "rbac-forbidden"},
 		Rules: []Rule{{Grace: briefly, Match: onMessage(
-			text("Snippet directives are disabled", "contains risky annotation").With("denied the request").
+			text("Snippet directives are disabled", "contains risky annotation").
 				Says("ingress-nginx refuses snippet annotations unless it is told to trust them.",
 					"Drop the annotation. Or, if all who can write an Ingress may be trusted, in the controller's values:\n"+
 						"  controller: {allowSnippetAnnotations: true, config: {annotations-risk-level: Critical}}"),

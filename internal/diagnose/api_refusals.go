@@ -14,7 +14,7 @@ const newKubeconfig = "[talos] A control plane node gives a new one:\n  {talosct
 func onAPI(signs ...phrase.Sign) Matcher {
 	marked := make([]phrase.Sign, len(signs))
 	for i, sign := range signs {
-		marked[i] = sign.Unless("probe failed", ":10250", "webhook", "/<api|api/v1|api2/json>/version", "http://{pod}/readyz").
+		marked[i] = sign.Unless("probe failed", ":10250", "webhook", "failed (add)", "/<api|api/v1|api2/json>/version", "http://{pod}/readyz").
 			Unless(paste.Relayed+" ... dial tcp").With(
 			"valid for ... <10.96.0.1|10.43.0.1>,", ":<6443|16443>", "Unable to connect to the server", "connection to the server", "cluster unreachable",
 			"server API group list", "/<version|readyz|apis/|api?timeout|api/v1?|openapi/>",
@@ -89,7 +89,8 @@ func apiRefusalPages() []Page {
 		Hides: []string{"crash-loop", "api-not-ready"},
 		Rules: []Rule{{Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
 			text("User {user...} cannot {verb} <resource|path> {resource}", "<forbidden|(Forbidden)>: User {user} cannot {verb} {resource}",
-				"is forbidden: User cannot {verb} resource {resource}").Unless("User system:kube-scheduler ").Means("{user|The user} may not {verb} {resource}."),
+				"is forbidden: User cannot {verb} resource {resource}").Unless("User system:kube-scheduler ").
+				Means("{user|The user} may not {verb} {resource}."),
 			text("user {user} ... is attempting to grant RBAC permissions not currently held").
 				Means("{user} may not grant rights that it does not have itself."),
 		)}},

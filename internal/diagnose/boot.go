@@ -66,7 +66,7 @@ func bootPages() []Page {
 			"- Its op is missing, or is not create, overwrite or append.",
 		Hides: []string{"container-start-failed"},
 		Rules: []Rule{{Match: onMessage(
-			text("create operation not allowed outside of /var", "writeUserFiles ... <failed|file must exist>").
+			text("create operation not allowed outside of /var", "writeUserFiles ... failed", "<writeUserFiles|in boot sequence>... file must exist").
 				Means("The boot stops at an entry of machine.files."),
 			text("error writing kubelet PKI ... read-only file system").
 				Says("The kubelet's files cannot be written, because the boot has not got as far as their mounts.",

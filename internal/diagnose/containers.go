@@ -68,7 +68,7 @@ func containerPages() []Page {
 				Says("{subject|A pod} must not run as root, and its image names no numeric user other than root.",
 					"Give the pod a user:\n  securityContext: {runAsUser: 65534}\nIf the manifests are the app's own, use those of the image's release."),
 			text("exec: {program}: <executable file not found|stat |permission denied|is a directory>").
-				Near("OCI runtime create", "starting container process", "StartError").Unless("OCI runtime exec").
+				Near("OCI runtime create", "starting container process", "StartError").Unless("OCI runtime exec", "/bin/installer").
 				Says("The image has no program {program} that can be run.",
 					"- The pod's command is wrong for this image or tag, or its args replaced the image's command. Compare them with the image's entrypoint.\n"+
 						"- A volume is mounted over the program's folder.\n"+

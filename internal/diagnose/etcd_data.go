@@ -111,7 +111,7 @@ func etcdDataPages() []Page {
 			text("<wal|walpb>: crc mismatch", "failed to recover v3 backend from snapshot", "failed to find database snapshot file",
 				"snap: snapshot file doesn't exist",
 				"alarm:CORRUPT",
-				"etcdserver: corrupt cluster",
+				"etcdserver: <corrupt cluster|data corruption>",
 				"is out of range [lastIndex", "freepages: failed to get all reachable pages", "wal: <file not found|max entry size limit exceeded>",
 				"found data inconsistency with peers").Unless("containerd/containerd").
 				Means("etcd cannot read its own data."),
@@ -147,7 +147,8 @@ func etcdDataPages() []Page {
 			text("no matching key was found for the provided {kind} transformer").
 				Means("The API server has no {kind} key of the name that the data in etcd was encrypted under."),
 			text("unable to transform key", "no matching prefix found", "identity transformer tried to read encrypted data",
-				"output array was not large enough for encryption", "transformer.go ... failed to decrypt data").
+				"output array was not large enough for encryption", "transformer.go ... failed to decrypt data",
+				"failed to list *core.Secret: illegal base64 data at input byte 3").
 				Means("The API server's encryption key is not the one that the data in etcd was written with."),
 		)}},
 	}}

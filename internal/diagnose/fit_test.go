@@ -25,6 +25,15 @@ func TestAFixFitsTheDistribution(t *testing.T) {
 	}
 }
 
+func TestAChartsNameDoesNotShowWhoFetchedIt(t *testing.T) {
+	const denied = `GET "https://registry.example/v2/charts/flux-operator/manifests/1.0.0": response status code 403: denied`
+	for start, want := range map[string]string{"Error: INSTALLATION FAILED: ": "helm registry logout", "chart pull error: ": "secretRef"} {
+		if p := ExplainText(start + denied); !strings.Contains(p.Fix, want) {
+			t.Errorf("after %q, want %q in:\n%s", start, want, p.Fix)
+		}
+	}
+}
+
 // Wording alone cannot show that data is safe to destroy, so no such command may be there to paste.
 func TestPastedTextGetsNoCommandThatDestroysData(t *testing.T) {
 	destroys := regexp.MustCompile(`(?m)^  .*(?:[^-]reset\b|cluster-reset|\bwipe\b|rm -rf|remove-member|member remove|delete (?:pvc|pv|crd|namespace)\b)`)

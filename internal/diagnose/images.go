@@ -45,7 +45,8 @@ func imagePages() []Page {
 		Fix:   "Use an image that is built for the node, or keep the pod to nodes that fit:\n  nodeSelector: {kubernetes.io/arch: amd64}",
 		Hides: []string{"image-not-found", "container-start-failed"},
 		Rules: []Rule{{Match: onLog(
-			text("no match for platform in manifest", "no matching manifest for", "no image found in <manifest list|image index> for architecture").
+			text("no match for platform in manifest", "no matching manifest for", "no image found in <manifest list|image index> for architecture",
+				"no supported platform found").
 				Means("{image|The image} has no variant for the node's architecture."),
 			text("exec format error").Unless("getting credentials", "fork/exec", "cannot execute binary file", "zsh: ", "loading module", "modprobe").
 				Says("The node cannot execute the program in {image|the image}.",

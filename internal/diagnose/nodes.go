@@ -220,7 +220,14 @@ func nodePages() []Page {
 						"[talos] It is usually an rshared entry of machine.kubelet.extraMounts. User volumes in /var/mnt need none."),
 			text("mkdir /sys/fs/cgroup/... no space left on device").Says("{node|A node} has reached the kernel's limit on cgroups. Its disk is not full.",
 				"Old kernels leak memory cgroups as containers come and go. Reboot the node to free them, and update its kernel."),
-			text("no space left on device").With("containerd", "kubelet", "sandbox", "/var/lib/etcd").Unless("inotify", "keyring").
+			text("/volumes/kubernetes.io~<projected|secret>/{path}: no space left on device").
+				Says("The volume lives in the pod's memory, and that has no room. The disk is not full.",
+					"Check the unit of its memory limit: 512Mi, not 512m."),
+			text(" /run/{path}: no space left on device").With("containerd", "kubelet", "sandbox").
+				Says("The tmpfs at /run of {node|a node} is full, not its disk.",
+					"Find what fills it, often the logs of containerd's shims. A reboot empties it."),
+			// The kernel gives this reason for many of its own limits.
+			text("no space left on device").With("containerd", "kubelet", "sandbox", "/var/lib/etcd").Unless("inotify", "keyring", "fork/exec", "to watch").
 				Means("The disk of {node|a node} is full."),
 		)}, {Grace: briefly, Weight: phrase.Symptom, Match: onMessage(
 			text("taint< {| |s: >node.kubernetes.io/{what}-pressure", "The node was low on resource: {what}",

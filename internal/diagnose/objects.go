@@ -57,11 +57,13 @@ func objectPages() []Page {
 		Hides: []string{"object-invalid"},
 		Rules: []Rule{{Grace: briefly, Match: onMessage(
 			text("spec is immutable after creation except resources.requests", "field can not be less than",
-				"only dynamically provisioned pvc can be resized", "persistentvolumesource is immutable").
+				"only dynamically provisioned pvc can be resized").
 				Says("The change touches a field of a claim or volume that is fixed. A claim can only grow, and only if its class allows that.",
 					"- The size, class, access mode or volume name has changed. Put it back, or make a new claim and copy the data to it.\n"+
 						"- Nothing has changed. A replace, as with Helm's --force, clears what the cluster filled in. Drop that, "+
 						"or set volumeName and the class.\n- The claim is to grow. It must be bound, and its class needs allowVolumeExpansion: true."),
+			text("persistentvolumesource is immutable").Says("A PersistentVolume's server, path or driver settings are fixed.",
+				"Put them back. Or make a new volume and claim with the new ones, and move the pods to that claim."),
 			text("spec.clusterIP: Invalid value: : field is immutable", "primary clusterIP can not be unset").Unless("spec.selector").
 				Says("The change would clear a Service's clusterIP, which is fixed.", "Remove the empty clusterIP from the manifest, or drop Helm's --force."),
 			text("updates to statefulset spec for fields other than").

@@ -40,6 +40,8 @@ func schedulingPages() []Page {
 		Hides: []string{"no-matching-node"},
 		Rules: []Rule{{Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
 			text("didn't have free ports for the requested pod ports").Means("The host port of {subject|the pod} is taken on every node that it could use."),
+			text("topology spread constraints (missing required label)").Says("The nodes lack the label that {subject|the pod} is to be spread by.",
+				"Give them the topologyKey, usually topology.kubernetes.io/zone, or spread by kubernetes.io/hostname."),
 			text("didn't <match pod anti-affinity|satisfy existing pods anti-affinity|match pod affinity|match pod topology spread>").
 				Means("No node is left that meets the affinity or spread rules of {subject|the pod}."),
 			text("ReadWriteOncePod access mode", "node(s) had no available disk").Means("Another pod holds the volume of {subject|the pod}."),

@@ -139,7 +139,7 @@ func volumePages() []Page {
 					"- It has none. The driver is not installed, or does not tolerate the node's taint, or Pod Security refuses it.\n"+
 					"- It is starting or crashing. After a reboot that passes; otherwise read its log.\n"+
 					"- It runs, with the wrong kubelet folder in its values, as on MicroK8s or k0s."),
-			text("you might need a /sbin/mount.<type> helper program").
+			text("you might need a /sbin/mount.<type> helper program", "-t <nfs|cifs> ... wrong fs type, bad option").
 				Says("The node has no program to mount this kind of volume.",
 					"Install the client on every node, such as nfs-common or cifs-utils, or use a CSI driver."),
 			text("mount.nfs<4|>: {why...}").Says("The NFS mount fails: {why}.", "See what the server exports, and to whom:\n  showmount -e SERVER\n"+

@@ -36,6 +36,10 @@ func addonRules() []Rule {
 						"- The API server is down, or a firewall blocks the node."),
 			text("Invalid value for --kube-proxy-replacement").
 				Says("This Cilium takes only true or false for kubeProxyReplacement.", "In Cilium's values:\n  kubeProxyReplacement: true"),
+			text("replacing clsact qdisc ... no such file").Says("The node's kernel lacks the traffic control that Cilium needs.",
+				"Install its extra modules, such as sch_ingress, or use a kernel that meets Cilium's requirements."),
+			text("Unable to install direct node route ... must be directly reachable").Says("autoDirectNodeRoutes needs every node on one subnet.",
+				"Use Cilium's tunnel mode, or route between the subnets and set directRoutingSkipUnreachable."),
 			text("Failed to find any valid interface to use").
 				Says("Flannel finds no interface with a default route.", "Give the node a default route, or Flannel the argument --iface."),
 		),
@@ -85,7 +89,7 @@ func addonRules() []Rule {
 					"- It is headless, and has no ready pod yet.\n- The cluster's DNS domain is another than the name's."),
 		),
 		cause("pod-dns",
-			text("x509: SAN dNSName is malformed").Near("plugin/kubernetes").
+			text("x509: <SAN dNSName is malformed|cannot parse dnsName>").Near("plugin/kubernetes").
 				Says("CoreDNS refuses the API server's certificate for a malformed name in it, as builds with Go 1.25.2 do.",
 					"Use another release of CoreDNS, or remove the name, such as one that ends in a dot, from the certificate's SANs."),
 			text("no next plugin found").Says("CoreDNS has nowhere to send outside names.", "Add to its Corefile:\n  forward . /etc/resolv.conf"),

@@ -51,6 +51,9 @@ func apiRules() []Rule {
 						"  kubectl get nodes -o wide\n- The pod has just been deleted, or has not started."),
 		),
 		cause("rbac-forbidden",
+			text("User kubernetes-admin cannot").
+				Says("kubeadm's admin.conf has rights only through a binding, which is missing until kubeadm init has finished.",
+					"Until it is there, use /etc/kubernetes/super-admin.conf. That goes for the host path in the first node's kube-vip manifest too."),
 			text("<Forbidden|Authorization error> (user={user}, verb={verb}, resource=nodes, subresource").Unless("user=system:anonymous", "pod status").
 				Says("The kubelet does not let {user} use its API.",
 					"If that is the API server's user, bind it to the ClusterRole system:kubelet-api-admin. A scraper needs only get on nodes/metrics."),
@@ -82,8 +85,11 @@ func apiRules() []Rule {
 		),
 		symptom("api-not-ready",
 			text("[-]etcd").Means("The API server cannot reach etcd."),
-			text("leader< |>election lost", "failed to renew lease ... <deadline exceeded|timed out>",
-				"error retrieving resource lock ... deadline exceeded").Unless("dial tcp").UnlessNear(": Unauthorized", "x509: ").
+			text("cilium-l2announce-... client rate limiter").
+				Says("Cilium renews a lease for each announced Service, and they pass its own limit on API requests.",
+					"Raise k8sClientRateLimit.qps and burst in its values, or lengthen the leases under l2announcements."),
+			text("leader< |>election lost", "failed to renew lease ... <deadline exceeded|timed out>", "lost leadership, restarting",
+				"<error retrieving resource|Failed to update> lock... deadline exceeded").Unless("dial tcp").UnlessNear(": Unauthorized", "x509: ").
 				Says("A controller cannot keep its lease, because the API server answers too slowly or not at all.",
 					"- etcd's disk is too slow, or the control plane is short of CPU or memory. "+
 						"Then other controllers restart at the same times, and etcd's log says \"took too long\".\n"+

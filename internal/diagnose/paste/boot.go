@@ -89,6 +89,8 @@ func bootRules() []Rule {
 				Means("This computer does not reach the nodes that talosctl made."),
 			text("Pool overlaps with other one").Says("Another Docker network has the subnet that the cluster asks for.",
 				"If it is an earlier cluster's and that can go, use talosctl cluster destroy. Otherwise choose another subnet:\n  docker network ls"),
+			text("already running? remove cluster state with talosctl cluster destroy").Says("A local cluster of that name exists, or was left half made.",
+				"Choose another --name. If the old one can go, use talosctl cluster destroy."),
 			text("please run as root user").Says("The QEMU provisioner needs root, and is what talosctl cluster create uses unless told otherwise.",
 				"Run it with sudo -E, or use containers:\n  talosctl cluster create docker"),
 			text("Error response from daemon: {why...}").Near("creating <controlplane|master|worker> nodes", "creating network talos").

@@ -12,7 +12,7 @@ func certManagerRules() []Rule {
 			pending("acme:error:rateLimited", "too many <certificates|failed authorizations|new orders> ... <issued|recently|in the last>").
 				Says("The ACME server limits the rate of certificates for this name.",
 					"Wait until the time that it gives. While you rebuild clusters, use its staging server."),
-			pending("failed to <register|verify|update> ACME account:< |>{why...}", "ErrRegisterACMEAccount").
+			pending("failed to <register|verify|update> ACME account:< |>{why...}", "ErrRegisterACMEAccount").Unless("certificate is valid for").
 				Says("The issuer has no ACME account: {why|it could not register one}.",
 					"Check the issuer's email and server, and that pods can resolve and reach that server:\n  kubectl describe clusterissuers"),
 			pending("wrong status code {status}, expected 200", "did not get expected response when querying endpoint").
@@ -44,6 +44,8 @@ func certManagerRules() []Rule {
 			pending("Error presenting challenge: ... is forbidden: User ... cannot create resource").Says("cert-manager may not call the solver's webhook.",
 				"- The solver's groupName is not the one that the webhook was installed with.\n"+
 					"- The webhook's chart binds its role to another service account or namespace than cert-manager's."),
+			pending("gateway api is not enabled").Says("cert-manager's Gateway API support is off.",
+				"Install the Gateway API's CRDs, set config.enableGatewayAPI in its values, and restart it."),
 			pending("Error presenting challenge: {why...}", "while <querying the Cloudflare API|attempting to find Zones for domain>",
 				"error getting <cloudflare|route53|digitalocean> {why...}").
 				Says("cert-manager cannot publish its challenge: {why|the DNS provider refuses}.",
@@ -52,7 +54,7 @@ func certManagerRules() []Rule {
 			pending("error creating new order: ... <deadline exceeded|i/o timeout|no such host>").
 				Says("cert-manager cannot reach the ACME server.",
 					"Check that pods can resolve it and reach the internet: CoreDNS, network policies and the MTU."),
-			pending("no configured challenge solvers can be used").
+			pending("no configured challenge solvers can be used", "no configured and supported challenge type").
 				Says("None of the issuer's solvers covers the name.", "Check the solvers' selectors. A wildcard needs a DNS-01 solver."),
 			pending("acme:error:<connection|unauthorized|dns>").With("acme-challenge/", "looking up A for", "Timeout during connect").
 				Says("The ACME server cannot fetch the HTTP-01 challenge from the internet.",
@@ -71,7 +73,8 @@ func certManagerRules() []Rule {
 		),
 		generic("certificate-not-issued",
 			pending("Issuing certificate as Secret does not exist", "Waiting on certificate issuance from order",
-				"certificate request has failed to complete", "Backing off from issuance", "the condition on certificates/",
+				"certificate request has failed to complete", "Backing off from issuance", "applying acme order back-off",
+				"the condition on certificates/",
 				"Order resource is not in a ready state", "NAME READY SECRET ... False", "kind: Certificate, status: ").
 				Unless("APPROVED DENIED ... True False True").
 				Says("A certificate has not been issued yet.", "See how far it got:\n  kubectl get clusterissuers,issuers,orders,challenges -A -o wide\n"+

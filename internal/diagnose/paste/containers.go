@@ -63,6 +63,8 @@ func containerRules() []Rule {
 				Says("A container wants a port that is taken.",
 					"- The pod has hostNetwork, and another pod or program on the node has the port. Stop that, or change the port.\n"+
 						"- It has not. Two containers or listeners of the same pod use the port."),
+			text("string field contains invalid UTF-8", "contains nul byte").Near("kubelet", "container").
+				Says("An environment variable holds binary data, as when plain text was put under a Secret's data.", "Use stringData, or mount it as a file."),
 			text("unable to set memory limit to", "(memory limit too low?)").
 				Says("The container's memory limit is too small for it to start.", "Raise it, and check its unit: 128Mi, not 128m."),
 			text("nvidia-container-cli: {why...}").Says("NVIDIA's runtime cannot give the container a GPU: {why}.",

@@ -18,7 +18,7 @@ func distributionRules() []Rule {
 					"Start the server with the original token, from /var/lib/rancher/k3s/server/token (or rke2) of a server of that cluster. "+
 						"--token takes the token itself, not a path. A snapshot cannot be used without it."),
 			text("could not find a JWS signature in the cluster-info ConfigMap", "cluster-info ConfigMap does not yet contain a JWS signature",
-				"token id {id} is invalid for this cluster or it has expired",
+				"token id {id} is invalid for this cluster",
 				"cluster CA found in cluster-info ConfigMap is invalid").Says("The join token has expired, or it or the CA hash is another cluster's.",
 				"Make a new one on a control plane node:\n  kubeadm token create --print-join-command"),
 			text("a Node with name {node} and status Ready already exists").Says("The cluster already has a Ready node named {node}.",
@@ -30,7 +30,7 @@ func distributionRules() []Rule {
 		cause("node-setup-invalid",
 			text("running with swap on is not supported").Says("The kubelet does not start while swap is on.",
 				"Turn it off, in /etc/fstab too, or set failSwapOn: false for the kubelet:\n  sudo swapoff -a"),
-			text("cgroup driver: {own} is different from docker cgroup driver").
+			text("cgroup driver: {own} is different from docker cgroup driver", "expected cgroupsPath to be of format slice:").
 				Says("The kubelet and the container runtime use different cgroup drivers.", "Set both to systemd, and restart them."),
 			text("failed to find <memory|cpuset|cpu|pids> cgroup", "missing required cgroups: ", "Following Cgroup subsystem not mounted",
 				"Failed to find subsystem mount for required subsystem").Says("The kernel was started without a cgroup controller that the kubelet needs.",
@@ -46,9 +46,16 @@ func distributionRules() []Rule {
 				Says("The container runtime does not serve this version of the CRI: its CRI plugin is off, or it is too old for the kubelet.",
 					"Remove cri from disabled_plugins in /etc/containerd/config.toml and restart containerd. "+
 						"Kubernetes 1.26 and later need containerd 1.6 or newer."),
-			text("[ERROR CRI]: container runtime is not running", "validate service connection: ... <no such file|connection refused>").
-				Says("The container runtime is not running, or its socket is elsewhere.",
-					"Start it, or name its socket with --cri-socket:\n  sudo systemctl status containerd"),
+			text("[ERROR CRI]: container runtime is not running", "validate service connection: ... <no such file|connection refused>",
+				"failed to dial ... containerd.sock").Says("The container runtime is not running, or its socket is elsewhere.",
+				"Start it, or name its socket, which for k3s and RKE2 is in /run/k3s/containerd:\n  sudo systemctl status containerd"),
+			text("containerd.sock: connect: permission denied").Says("Only root may use the container runtime's socket.", "Run the command with sudo."),
+			text("/run/systemd/resolve/resolv.conf: no such file").
+				Says("The kubelet's resolvConf names systemd-resolved's file, and that service does not run.",
+					"Start it, or set resolvConf to /etc/resolv.conf."),
+			text("ip_unprivileged_port_start file: reopen fd ... permission denied", "unable to signal init: permission denied").
+				Says("AppArmor denies runc something that a newer runc does.",
+					"In an LXC guest, update LXC or Incus on its host and restart the guest. Otherwise upgrade containerd, and reboot."),
 			text("[ERROR FileContent--proc-sys-net-<bridge|ipv4>", "Failed to check br_netfilter").Says("The host does not forward or filter bridged traffic.",
 				"Load the module and turn both on, for good:\n"+
 					"  sudo modprobe br_netfilter\n  sudo sysctl -w net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1"),
@@ -74,7 +81,7 @@ func distributionRules() []Rule {
 				Says("The node is a container, such as an LXC guest, that may not reach the kernel's log or settings.",
 					"Make it privileged, with /dev/kmsg and a writable /proc/sys, or set those values on its host. A VM needs none of this.\n"+
 						"No container may set nf_conntrack_max, so give kube-proxy --conntrack-max-per-core=0."),
-			text("failed to load TOML ... /etc/cri/", "mirrors cannot be set when config_path is provided").Says("containerd refuses its config.",
+			text("failed to load TOML ... /etc/<cri|containerd>/", "mirrors cannot be set when config_path is provided").Says("containerd refuses its config.",
 				"Correct the part that was added to it. Its tables must fit containerd's version, and mirrors go in files of their own.\n"+
 					"[talos] That part is in machine.files, and mirrors are set in machine.registries."),
 			text("critical configuration value mismatch").Says("This server's network or feature flags differ from the other servers'.",
@@ -92,7 +99,8 @@ func distributionRules() []Rule {
 		generic("node-setup-invalid",
 			text("failed to run Kubelet: {why...}", "Failed to start ContainerManager <err=|>{why...}").Means("The kubelet stops as it starts: {why}."),
 			text("It seems like the kubelet isn't running or healthy", "The kubelet is not healthy after", "phase wait-control-plane: ",
-				"[kubelet-check] Initial timeout", "couldn't initialize a Kubernetes cluster", "error uploading crisocket",
+				"[kubelet-check] ... :10248",
+				"[kubelet-check] Initial timeout", "couldn't initialize a Kubernetes cluster", "error <uploading|writing> crisocket",
 				"phase kubelet-start: ... timed out").UnlessLater("control plane components are healthy").
 				Says("kubeadm waited in vain for the kubelet, or for the control plane that it runs.",
 					"Read the kubelet's log:\n"+

@@ -19,7 +19,8 @@ func etcdRules() []Rule {
 			text("etcdserver: member not found", "failed to find {member} in list of etcd members").
 				Says("etcd has no such member: it is gone already, or the ID is wrong.",
 					"Take the ID, not the name, from the member list. If the member is not there, nothing is left to do."),
-			text("error parsing <etcd |>member ID").Says("A member is removed by its ID, not by its name.", "Take it from:\n  {talosctl.cp} etcd members"),
+			text("error parsing <etcd |>member ID", "bad member ID arg").
+				Says("A member is removed by its ID, not by its name.", "Take it from:\n  {talosctl.cp} etcd members"),
 			text("--initial-cluster has ... but missing from --initial-advertise-peer-urls", "couldn't find local name ... in the initial cluster").
 				Says("This member's name or peer address is not the one that --initial-cluster gives it.",
 					"Make --name and --initial-advertise-peer-urls the same as its entry in --initial-cluster."),
@@ -45,7 +46,7 @@ func etcdRules() []Rule {
 				"Restore into a new folder with --data-dir, and point etcd at that."),
 			text("failed to update; member unknown").Says("etcd's data names another member than etcd runs as, as after a restore with the default settings.",
 				"Restore into a new folder, with etcd's own --name, --initial-cluster and --initial-advertise-peer-urls."),
-			text("sha256 checksum not found", "failed reading etcd snapshot").
+			text("sha256 checksum not found", "failed reading etcd snapshot").Unless("deadline exceeded").
 				Says("The snapshot was cut short on its way.", "Take it again, straight from a healthy control plane node and through no proxy."),
 		),
 		cause("etcd-data-damaged",
@@ -71,6 +72,7 @@ func etcdRules() []Rule {
 					"[talos] That comes from cluster.etcd.advertisedSubnets and listenSubnets."),
 			text("waiting for etcd spec").UnlessLater("service[etcd](<Preparing|Running>)").
 				Means("etcd has no address to listen on, as when the LAN lies inside the pod or service subnet."),
+			text("no IP address found for member: {node}").Means("Talos knows no address of {node}, as when the LAN lies inside the pod or service subnet."),
 		),
 		cause("etcd-unhealthy",
 			text("rejected connection ... tls: {peer} does not match any of DNSNames", "prober detected unhealthy status ... x509: ... not {peer}").
@@ -96,6 +98,8 @@ func etcdRules() []Rule {
 					"- The member is down, or its TCP port 2379 is blocked.\n- etcd has no quorum. Then the members' logs show one election after another."),
 			text("Failed to defragment etcd member... deadline exceeded").Says("The defragmentation took longer than etcdctl waits, which is five seconds.",
 				"It goes on in etcd. Next time, give --command-timeout several minutes."),
+			text("error reading server preface: EOF").With("etcd-client").Says("etcd closes the connection, as it does when a client comes without TLS.",
+				"Give the client an https:// endpoint, and etcd's --cacert, --cert and --key."),
 			text("deadline exceeded").Near("etcdctl ").UnlessNear("--cacert", "ETCDCTL_CACERT", "took too long").Says("etcdctl gets no answer from etcd.",
 				"- It was not given etcd's certificates, or an https:// endpoint. Add --endpoints, --cacert, --cert and --key.\n"+
 					"- It was. Then etcd does not run there, or has no quorum."),
@@ -128,7 +132,7 @@ func etcdRules() []Rule {
 						"- The others are gone for good. Copy this member's data, and restore a cluster from it or from a snapshot."),
 			text("dial tcp {address}:2379: ",
 				"<error getting members|error building etcd client|failed to create etcd client|failed to list etcd members>: ... deadline exceeded",
-				"<error getting etcd member|consistent across nodes: |talosctl etcd >... deadline exceeded",
+				"<error getting etcd member|consistent across nodes: |talosctl etcd |query etcd status|reading etcd snapshot>... deadline exceeded",
 				"logger:< |>etcd-client ... DeadlineExceeded", "error creating storage factory: context deadline exceeded",
 				"failed to dial endpoint ... with maintenance client", "[ERROR ... etcd cluster is not healthy", "phase check-etcd: ").
 				Unless("operation was canceled", "context canceled", "lookup ", ":2379/metrics").

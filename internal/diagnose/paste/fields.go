@@ -36,14 +36,21 @@ func fieldRules() []Rule {
 			text("convert CR to an invalid group/version: {version}").Says("The object's managedFields name {version}, which its CRD no longer has.",
 				"Clear them:\n  kubectl patch KIND NAME --type merge -p '{\"metadata\":{\"managedFields\":[{}]}}'"),
 			text("Forbidden: disallowed by cluster policy").Says("The API server allows no privileged containers.", "Start it with --allow-privileged=true."),
-			text("in body must be of type {want}: null").Says("A field is null, and its CRD wants the type {want}.",
-				"A key has nothing after it, or the value or variable that it is made from is empty. Set it, or leave the key out."),
+			text("in body must be of type {want}: null", "Invalid value: null: ... in body must be of type {want}").
+				Says("A field is null, and its CRD wants the type {want}.",
+					"A key has nothing after it, or the value or variable that it is made from is empty. Set it, or leave the key out.\n"+
+						"[flux] postBuild also empties a ${NAME} that is meant for another program. Write that as $${NAME}."),
+			text("Invalid value: {value}.: ... in body should match").With("host", "dnsNames").Says("The host name {value}. lacks its domain.",
+				"The variable or value that should follow the dot is empty. Define it, and check its spelling."),
+			text("Invalid value: {value}: ... in body should match ^([0-9]+").With("(ms|s|m|h)").
+				Says("{value} is not a duration.", "Write it with a unit of ms, s, m or h, such as 24h."),
 			text("cannot unmarshal {have} into Go struct field {field} of type {want}").With("cannot be handled as", "unable to decode").
 				Unless("<number|bool> into Go struct field ... of type string").Says("{field} is given as {have}, and must be {want}.",
 				"A list ([]) needs dashes, a map has none, and a number or boolean takes no quotes. Correct the manifest, or the value that it is made from."),
 			text("illegal base64 data at input byte").With("cannot be handled as a Secret").Unless("input byte 3").
 				Says("A value under the Secret's data is not base64.", "Put plain text under stringData, or encode it with base64 -w0 or b64enc."),
 			text("selector does not match template labels", "spec.selector: Required value", "missing required field selector").
+				Unless("containers: Required").
 				Says("The workload's selector is missing, or asks for labels that its pods do not have.",
 					"Give spec.selector.matchLabels labels that spec.template.metadata.labels has too."),
 			text("must be no more than {limit} <characters|bytes>").Unless("DNS label is recommended").
@@ -57,7 +64,7 @@ func fieldRules() []Rule {
 				Unless("unable to parse requirement").Says("{value|An empty value} is not allowed as a name, host or label.",
 				"Correct it, or the value that it is made from. Names take lower-case letters, digits and inner hyphens, "+
 					"and a Service's begins with a letter. A host takes no scheme or port, and a label no + or colon."),
-			text("].image: Required value").Says("A container has no image.",
+			text("].image: Required value", "spec.containers: Required value").Says("A container has no image, or the pod no container.",
 				"- A patch names a container that the base lacks, or replaces the whole list, or is applied as if it were a manifest.\n"+
 					"- The image is wrongly indented, or the value that it is made from is empty."),
 			text("volumeMounts[ ... name: Not found: {volume}").
@@ -66,13 +73,15 @@ func fieldRules() []Rule {
 				Says("spec.chart cannot name an OCIRepository.", "Replace it with:\n  chartRef: {kind: OCIRepository, name: NAME}"),
 			text("failed to allocate a serviceIP: range is full").
 				Says("The service subnet has no address left.", "Delete Services that are not needed, or add a ServiceCIDR."),
-			text("The range of valid IPs is {cidr}").
-				Says("The Service asks for an address outside the cluster's service subnet, {cidr}.", "Choose one in it, or leave clusterIP out."),
+			text("The range of valid IPs is {cidr}", "provided IP is not in the valid range").
+				Says("The Service asks for an address outside {cidr|the cluster's service subnet}.", "Choose one in it, or leave clusterIP out."),
 			text("must be less than or equal to {resource} limit").
 				Says("A container requests more {resource} than its limit.", "Set both: the limit may come from the chart's defaults or a LimitRange."),
 			text("IPv<4|6>: not configured on this cluster").
 				Says("The Service asks for an IP family that the cluster has no subnet for.", "Drop it from ipFamilies, or use PreferDualStack."),
-			text("pathType: Required value", "unknown field ...service<Name|Port>").With("Ingress").Says("The Ingress is written for the beta API.",
+			text("pathType: Required value").Says("A path of the Ingress has no pathType.",
+				"Add pathType: Prefix to each. In a chart's values, your list of hosts replaces the chart's whole, with its defaults."),
+			text("unknown field ...service<Name|Port>").With("Ingress").Says("The Ingress is written for the beta API.",
 				"Give each path a pathType, and write its backend as:\n  service: {name: NAME, port: {number: PORT}}"),
 			text("can not be set when the class field is also set").
 				Says("The Ingress names its class twice.", "Keep ingressClassName, and drop the annotation kubernetes.io/ingress.class."),

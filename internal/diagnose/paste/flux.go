@@ -90,6 +90,10 @@ func fluxRules() []Rule {
 			text("dependency {space}/{object} not found", "unable to get {space}/{object} dependency: ... not found").
 				Says("dependsOn names {space}/{object}, which does not exist.",
 					"Correct its name and namespace. It must be of the same kind as the object that waits:\n  flux get all -A"),
+			text("template uses removed .Updated field").
+				Says("The image automation's messageTemplate is written for an older Flux.", "Use .Changed for .Updated."),
+			text("artifact revision {tag} does not match chart version {version}").Says("The OCIRepository's tag is {tag}, and the chart's version {version}.",
+				"Use the tag that equals the version, or start helm-controller with --feature-gates=DisableChartDigestTracking=true."),
 			text("has github app data but provider is not set").Says("The Secret is a GitHub App's.", "In the GitRepository, set:\n  provider: github"),
 			text("unable to determine latest version from provided list", "version list argument cannot be empty", "no image found for policy").
 				Says("No tag of the image fits the ImagePolicy.",
@@ -97,7 +101,7 @@ func fluxRules() []Rule {
 						"- The ImageRepository has no tags: its scan fails, or the controller has just restarted.\n  flux get images repository -A"),
 			text("header value is invalid", "unable to validate payload").Near("receiver", "notification-controller").
 				Says("The Receiver refuses the webhook's signature.", "Give the git host the token of the Receiver's Secret, and check the Receiver's type."),
-			text("chart values reference {object} ... <unable to merge value|into target path|has no value>").
+			text("chart values reference {object} ... has no value", "unable to merge value from key ... into target path").Unless("nil map").
 				Says("Flux reads a value with a targetPath as Helm's --set does, and this one has a comma, bracket or line break.",
 					"Put the value in single quotes, set literal: true in a Flux that has it, or drop targetPath and store a YAML document."),
 			text("could not resolve <Secret|ConfigMap> chart values reference {object}").

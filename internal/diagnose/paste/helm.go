@@ -43,8 +43,9 @@ func helmRules() []Rule {
 			text("sh.helm.release.v1. ... not found").Says("The Secret that records the revision went away while Helm was at work.",
 				"Another run of Helm uninstalled or pruned it, or the namespace was deleted or replaced. Let only one work on the release, and retry."),
 			text("the release named {release} is already deleted").Means("{release} is uninstalled already, and only its history is kept."),
-			text("<INSTALLATION|UPGRADE> FAILED: context canceled").Says("Helm was interrupted, by a signal or by the time limit of whatever ran it.",
-				"Run it again. If the release is left pending, roll it back."),
+			text("<INSTALLATION|UPGRADE> FAILED: context canceled", "failed for release {release} with chart {chart}: context canceled").
+				Says("Helm was interrupted, by a signal or by the time limit of whatever ran it.",
+					"Run it again. If the release is left pending, roll it back.\n[flux] See why helm-controller has restarted or lost its lease."),
 			text("failed to delete release: {release}").Says("Helm could not delete all the objects of {release}, and keeps its record.",
 				"Uninstall with --debug to see which.\n- The release names an API or CRD that is gone. Put the CRD back, or use the helm-mapkubeapis plugin.\n"+
 					"- A webhook or your role refuses the deletion. Put that right.\n"+
@@ -75,7 +76,10 @@ func helmRules() []Rule {
 				Says("The command is written for Helm 2.", "Helm 3 and 4 need no init, and take the release's name first:\n  helm install NAME CHART"),
 			text("unknown flag: --<client|all>", "unknown shorthand flag: <c in -c|a in -a>").Unless("--all<ow|->").Near("helm <version|list|ls>").
 				Says("Helm 4 has dropped this flag.", "Leave it out. If a tool such as helmfile or kustomize passes it, upgrade the tool or use Helm 3."),
-			text("must either provide a name or specify --generate-name", "expected at most two arguments", "helm <install|upgrade|template> requires").
+			text("unknown flag: --atomic").Says("Helm 4 calls this flag --rollback-on-failure.", "Use that name. Only install and upgrade take it."),
+			text("[dry-run validate] were all set").Says("helm-diff is too old for Helm 4.", "Install its current release."),
+			text("must either provide a name or specify --generate-name", "expected at most two arguments", "helm <install|upgrade|template> requires",
+				"This command needs ... <chart name|release name>").
 				Says("Helm did not get exactly a release's name and a chart.",
 					"Give both. Look for an empty variable, a space in a path or in --set, a broken line continuation, or a typographic dash:\n"+
 						"  helm upgrade --install NAME CHART"),
@@ -87,6 +91,10 @@ func helmRules() []Rule {
 				"Read its log:\n  kubectl -n {namespace} logs -l app.kubernetes.io/name=startupapicheck\n"+
 					"- The CRDs are missing. Set crds.enabled=true.\n- The API server cannot reach the webhook's pod. Check the CNI and the firewall.\n"+
 					"- The pod cannot pull its image or reach the API, or a mesh's sidecar keeps it running."),
+			text("job longhorn-pre-upgrade failed").Says("Longhorn's check before an upgrade has failed.",
+				"Read its log:\n  kubectl -n longhorn-system logs job/longhorn-pre-upgrade\n"+
+					"- The upgrade skips a minor version, or goes back. Move up one at a time.\n"+
+					"- Argo CD runs the hook in a first install. Set preUpgradeChecker.jobEnabled to false."),
 			text("job {job} failed: <BackoffLimitExceeded|DeadlineExceeded>", "job failed: <BackoffLimitExceeded|DeadlineExceeded>",
 				"reached the specified backoff limit",
 				"resource Job/ ... not ready. status: Failed", "kind: Job, status: Failed", "Job was active longer than specified deadline").
@@ -145,7 +153,7 @@ func helmRules() []Rule {
 		vague("harmless-warning", text("WARNING: both platformCommand and command are set").UnlessNear("Error: ").
 			Says("Helm warns of a plugin's old manifest, and loads it all the same.", "Nothing, or update the plugin.")),
 		generic("harmless-warning", text("identified at least one change, exiting with non-zero").UnlessNear("FAILED").
-			Says("helm diff found changes, and says so by its exit status 2. Nothing has failed.", "Nothing, or drop --detailed-exitcode.")),
+			Says("The diff found changes, and says so by its exit status: 2 for helm diff, 1 for flux diff. Nothing has failed.", "Nothing.")),
 		vague("helm-plugin-failed", text("plugin {plugin} exited with error").Says("The plugin {plugin} failed, and gave its reason before this line.",
 			"Pass on the whole output. If it gave none, update the plugin to a release that supports your Helm:\n  helm plugin update {plugin}")),
 		cause("helm-plugin-failed",

@@ -5,9 +5,10 @@ func installRules() []Rule {
 	return []Rule{
 		cause("install-disk-missing",
 			text("specified install disk does not exist: {disk}", "specified install disk does not exist",
-				"desc = blockdevice {disk} not found",
 				"task install ... <lstat|stat|open> {disk}: no such file", "failed to open blockdevice {disk}: ... no such file").Unless("/bin/installer").
 				Means("{node|The machine} has no disk {disk|where the config looks for one}."),
+			text("desc = blockdevice {disk} not found").Says("{node|The node} has no block device {disk}.",
+				"Give talosctl wipe disk the bare ID from this list, with no /dev/:\n  {talosctl} get disks"),
 			text("desc = system disk not found").Says("Talos is not installed on a disk of {node|the machine}: it runs from an ISO or the network.",
 				"Apply a config that names an install disk that the machine has. Without an install, change the image that it boots."),
 			text("no disks matched the expression", "no disk found matching provided parameters").

@@ -46,8 +46,8 @@ func kernelRules() []Rule {
 		}},
 		// Drivers often do without.
 		vague("extensions-missing",
-			text("Direct firmware load for {file} failed", "<Can't load firmware file|Unable to load firmware|Failed to load DMC firmware> {file}").
-				Unless("regulatory.db").Says("A driver lacks its firmware, {file}.",
+			text("Direct firmware load for {file} failed", "<Can't load firmware file|Unable to load firmware|Failed to load DMC firmware> {file}",
+				"*ERROR* Failed to load {device} firmware").Unless("regulatory.db").Says("A driver lacks {file|its firmware}.",
 				"If that device does not work, install its firmware.\n"+
 					"[talos] Firmware comes in extensions, such as realtek-firmware, bnx2-bnx2x or i915: "+
 					"add the device's to the image, and boot or upgrade to that."),

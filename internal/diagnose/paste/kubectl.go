@@ -42,9 +42,10 @@ func kubectlRules() []Rule {
 			text("command terminated with exit code 137").Says("The command was killed inside its container.",
 				"- The container reached its memory limit. Raise it.\n"+
 					"- The container was restarted by its liveness probe, or its pod was deleted, as the pod's events then say."),
+			text("a container name must be specified").Says("The pod has several containers.", "Name one with -c."),
 			text("--overwrite is false").Says("The object has that label, annotation or taint already.", "To replace it, add --overwrite."),
 			text("unable to launch the editor", "there was a problem with the editor").
-				Says("kubectl's editor is missing, or exited with an error.", "Name one that works:\n  export KUBE_EDITOR=nano"),
+				Says("The editor is missing, or exited with an error.", "Name one that works:\n  export EDITOR=nano"),
 			text("error executing jsonpath ... index out of bounds").
 				Says("The list that the jsonpath reads is empty: no object matches, or none exists yet.", "Check the namespace and the selector."),
 			text("the body of the request was in an unknown format").

@@ -73,6 +73,8 @@ func kustomizeRules() []Rule {
 			text("must specify a target for <JSON |>patch").Says("A JSON patch does not say which object it is for.", "Give it a target with a kind and name."),
 			text("cannot be mapped to a field", "found multiple possible referrals", "var ... already encountered").
 				Means("A var or a reference by name fits no object of the kustomization, or more than one."),
+			text("json: unsupported type: map[interface {}]interface {}").Near("kustomiz").
+				Says("A manifest has a key that is not a string, such as a port's number, or an unquoted {{ template }}.", "Put it in quotes."),
 			text("wrong node kind").Means("A manifest or patch has a list, a map or nothing where another of those belongs. Check its dashes and indentation."),
 			text("new root ... cannot be absolute").Says("kustomize takes no absolute path to a base.", "Write it relative to the kustomization."),
 			text("rawResources failed to read Resources").

@@ -26,9 +26,14 @@ func machineConfigRules() []Rule {
 					"Merge the two documents, and remove any `$patch: delete` of a document that the config does not have."),
 		),
 		cause("talos-unknown-key",
+			text("unknown keys found during decoding: <sops|node|context|customization>: ").Says("The file is not a plain machine config or patch.",
+				"Its keys say what it is.\n- sops. It is still encrypted: decrypt it first.\n"+
+					"- node, metadata and spec. It is what talosctl get prints: apply only its spec.\n"+
+					"- contexts. It is a talosconfig, which goes with --talosconfig.\n"+
+					"- customization. It is a schematic: give it to the Image Factory, and use the installer image of the ID that comes back."),
 			text("unknown keys found during decoding: {keys...}").Means("Talos does not know these keys: {keys}."),
 			text("unknown keys found during decoding").Means("The config has keys that this Talos does not know."),
-			text("{document} v1<alpha1|alpha2|beta1|>: not registered").
+			text("{document} v1<alpha1|alpha2|beta1|>: not registered", "decoding document v1alpha1/{document} ... not registered").
 				Means("The node or the tool knows no document kind {document}: the config was written for another version, or the kind is misspelt."),
 		),
 		cause("talos-patch-target-missing",
@@ -38,7 +43,7 @@ func machineConfigRules() []Rule {
 		cause("talos-needs-reboot",
 			text("can't be applied in immediate mode").Means("Talos cannot apply this change without a reboot."),
 			text("--mode={mode} is not supported in maintenance mode", "the {mode} mode is not supported, please use AUTO").
-				Says("The node does not take the {mode} mode in its present state.", "Apply with --mode=auto."),
+				Says("The node does not take the {mode} mode: it is in maintenance mode, or its Talos has dropped that mode.", "Apply with --mode=auto."),
 			text("invalid argument reboot for -m, --mode flag").
 				Says("From Talos 1.14, talosctl applies a config without a reboot.", "Leave --mode out, and then reboot the node if the change needs it."),
 		),
@@ -80,7 +85,7 @@ func machineConfigRules() []Rule {
 				Says("The Pod Security exemptions list a namespace twice, so the API server does not start.",
 					"Patches append to that list: remove kube-system from yours."),
 			text("<no scheme and port specified|no scheme specified|no port specified> for the cluster endpoint URL",
-				"error validating the cluster endpoint URL").
+				"error validating the cluster endpoint URL", "endpoint URL should have scheme https").
 				Says("The cluster's endpoint is not a whole URL.", "Write it as:\n  https://HOST:6443"),
 			text("issuing CA <key is|is|or some accepted CAs are> required", "trusted CA certificates are required on",
 				"cluster <instructions are|controlplane endpoint is> required", "etcd is not configured, bootstrap is not possible").

@@ -62,7 +62,7 @@ func nodeRules() []Rule {
 			text("Node {node} is invalid: metadata.name").Says("{node} is not a valid name for a node.",
 				"Give the machine a host name of lower-case letters, digits, hyphens and dots."),
 			text("<is not allowed to|cannot> modify node {node}", "can only access node lease with the same name as the requesting node",
-				"only its own Node object").
+				"only its own Node object").Unless("cannot read all nodes").
 				Says("The kubelet's certificate is for another node name than it now uses: the host name has changed since it joined.",
 					"Give the machine its old name back, or have it join afresh under the new one and delete the old Node."),
 			text("could not determine node from user", "unknown node for user").Says("The kubelet's certificate names no node.",
@@ -89,6 +89,9 @@ func nodeRules() []Rule {
 					"- All nodes say so. The load balancer or the API server is down, or etcd's disk is too slow."),
 		),
 		symptom("kubelet-unreachable",
+			text("dial tcp 10.<42|244>.{rest}:10250: ").
+				Says("The API server does not reach a pod on port 10250, most likely metrics-server, and not a kubelet.",
+					"Just after a restart that is harmless. Otherwise see that it is ready, and let the pod subnet and VXLAN through the nodes' firewalls."),
 			text("dial tcp {address}:10250: ", "while dialing {address}:10250, ").Unless("127.0.0.1:10250", "probe failed").
 				Means("The kubelet at {address} does not answer on port 10250."),
 			text("https://{address}:10250/ ... <deadline exceeded|timeout|no such host|proxy error|: EOF|Service Unavailable|Bad Gateway|connection reset>").

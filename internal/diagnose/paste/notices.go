@@ -54,6 +54,11 @@ func noticeRules() []Rule {
 		notice("but the token does not include a CA hash").
 			Says("This only warns that the node joins with a short token, which cannot prove the server's identity.",
 				"Use the whole token, from /var/lib/rancher/k3s/server/token (or rke2) of a server."),
+		notice("No files matching import glob pattern: /etc/coredns/custom").Means("CoreDNS only says that there is no coredns-custom ConfigMap."),
+		notice("is taking longer than expected, consider using OnRootMismatch").
+			Says("The kubelet gives every file of the volume to the pod's fsGroup, at each mount.", "Set fsGroupChangePolicy: OnRootMismatch."),
+		notice("certificates require attention - restart").Says("The node's certificates, which last a year, are near their end.",
+			"Restart k3s or RKE2 on it, servers first, and copy the kubeconfig again."),
 		notice("Unable to use a TTY").Says("kubectl has no terminal, and runs the command without one.", "Drop -t."),
 		notice("pull QPS exceeded").Means("The kubelet is pacing its image pulls, and tries again by itself."),
 	}}}

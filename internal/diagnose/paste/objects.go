@@ -99,7 +99,7 @@ func objectRules() []Rule {
 						"- It was cut short, or has spaces or quotes in it. Encode it anew with base64 -w0."),
 			text("failed to create patch: {why...}", "unable to convert unstructured object {why...}").
 				Unless("kubeconfig", "config file", "talos", "cluster unreachable", "context canceled").Means("An object has a malformed field: {why}."),
-			text("resource name may not be empty").Says("An object or a request lacks its name.",
+			text("resource name may not be empty").Unless("release lock").Says("An object or a request lacks its name.",
 				"- A value that the name is made from is empty, or metadata is wrongly indented. Helm and kubectl apply take no generateName.\n"+
 					"- A controller logs it. A reference in its object, or a flag or variable such as its node's name, is not set."),
 		),
@@ -134,7 +134,7 @@ func objectRules() []Rule {
 			text("CRD may not be installed", "Required GatewayAPI resources are not found", "Gateway API CRDs do not seem to be present",
 				"toolkit.fluxcd.io/ ... could not find the requested resource", "it should be installed before calling Start",
 				"customresourcedefinitions.apiextensions.k8s.io ... not found", "API did not recognize GroupVersionKind", "CRDs are not yet installed",
-				"error when creating ... could not find the requested resource").Unless("failed calling", "error when deleting").
+				"error when creating ... could not find the requested resource").Unless("failed calling", "error when <deleting|replacing>").
 				Means("A CustomResourceDefinition that the manifests need is not installed."),
 		),
 		generic("crd-missing",
@@ -193,6 +193,8 @@ func objectRules() []Rule {
 		symptom("object-missing",
 			text("(NotFound): error when deleting ... : {sort} {object} not found").
 				Says("{object} was to be deleted, and is not there.", "Nothing, if it is gone already: add --ignore-not-found. Otherwise check the namespace."),
+			text("(NotFound): error when replacing ... : {sort} {object} not found").
+				Says("kubectl replace needs {object} to exist, and it does not.", "Use kubectl create, or kubectl apply --server-side."),
 			text("(NotFound): {sort} {object} not found", "(NotFound): error when ... : {sort} {object} not found").
 				UnlessLater("<INSTALLATION|UPGRADE> FAILED").Means("There is no {object} among the {sort} where it was looked for."),
 			text("error: no matching resources found").Says("Nothing matches the selector yet, and kubectl wait does not wait for objects to appear.",
@@ -216,6 +218,8 @@ func objectRules() []Rule {
 			text("unable to validate against any <pod security policy|security context constraint>", "PodSecurityPolicy: unable to admit").
 				With("forbidden: {why...}").Says("No PodSecurityPolicy or OpenShift constraint that the pod's account may use allows it: {why}.",
 				"Drop the user, group or right that the message names, or let the service account use a policy that allows it."),
+			text("{n} default StorageClasses were found").Says("The cluster has {n} default storage classes.",
+				"Name the claim's class, or take the annotation storageclass.kubernetes.io/is-default-class off all but one."),
 			text("Internal error occurred: ... operation does not apply: {what...}").Says("A mutating webhook's patch does not fit the object: {what}.",
 				"Give the object the field that the patch expects, or upgrade the webhook's app:\n  kubectl get mutatingwebhookconfigurations"),
 		),

@@ -31,7 +31,7 @@ type Origin struct {
 var (
 	// clusterWords are the names of a cluster's tools, parts, kinds, states and addresses. A tool's message does not belong here: see anyProgram.
 	clusterWords = phrase.Lazy(`kube|k8s|k3s|rke2|talos|sidero|\bhelm|_helm|kustomiz|\bsops\b|\betcd|bootui|\btiller\b|rancher|argocd|` +
-		`cilium|calico|flannel|longhorn|metallb|cert-manager|coredns|reconciler|the api server|nsenter|controlplane|` +
+		`cilium|calico|flannel|longhorn|metallb|cert-manager|acme account|coredns|reconciler|the api server|nsenter|controlplane|` +
 		`\b(?:pod|chart|deployment|daemonset|statefulset|configmap|customresourcedefinition|pvc)s?\b|namespace|storageclass|\bingress\b|` +
 		`apiversion|\bspec[.:]|metadata\.|dry-run|` +
 		`errimage|imagepullbackoff|crashloopbackoff|(?:create|run)container|mountvolume|` +
@@ -60,13 +60,16 @@ var (
 		`remote (?:ref|end|repo)|rpc failed|early eof|unable to access|git repository`)
 	otherPrograms = phrase.Lazy(`(?m)npm (?:err!|error)|traceback \(most recent|exception in thread|\b(?:java|javax)\.\w+\.\w+|sqlstate|\bpsycopg|` +
 		`^\W*(?:psql|mysql|mongosh|redis-cli|pip3?|yarn|cargo|rustc|gcc|make|go|nginx|dpkg|apt|rsync|wget|curl|docker)(?:\[\d+\])?: |^e: |^error \d+ \(\w+\)|` +
-		`certbot|/var/log/letsencrypt|tls\.obtain|@docker\b|\bhugo\b|layouts/\S+\.html|nixos\.org|\bbrew |go-get=1|proxy\.golang\.org|\bsystem\.net\.|php fatal|` +
-		`docker[- ]compose|dockerfile|failed to solve|error response from daemon|^\W*docker (?:pull|run|build) |\beconnrefused\b|node_modules`)
+		`certbot|/var/log/letsencrypt|tls\.obtain|@docker\b|\bhugo\b|layouts/\S+\.html|nixos\.org|\bbrew |go-get=1|proxy\.golang\.org|` +
+		`\bsystem\.net\.|php fatal|docker[- ]compose|dockerfile|failed to solve|` +
+		`error response from daemon|^\W*docker (?:pull|run|build) |\beconnrefused\b|node_modules`)
 	// fluxWords are Flux's names, and what its controllers put before an error. A ✗ after a bracket is a shell's prompt.
 	fluxWords = phrase.Lazy(`(?:^|[^ ]|[^)] |^ )✗|►|\bflux|helmrelease|(?:helm|git|oci|image)repository|imageupdate|kustomization[/-]|` +
 		`(?:helm|source|kustomize)-controller|failed for release|helm (?:install|upgrade) failed|dry-run failed|health check failed after|` +
 		`(?:kustomize|post) build failed|determine (?:revision|artifact)|unable to (?:clone|list remote)|chart pull error|` +
 		`invalid chart reference|helm repository index|ssh key scan`)
+	// helmCommand is how the helm program begins an error, whatever its chart is called.
+	helmCommand = phrase.Lazy(`error: (?:installation|upgrade) failed`)
 
 	// distributions are tried in order: k3s runs inside Rancher, and kubeadm inside minikube.
 	distributions = []struct {
@@ -91,7 +94,7 @@ func matches(expr string) func(string) bool {
 func OriginOf(text string) Origin {
 	wrapped := wrappedError().MatchString(text) && !cError().MatchString(text)
 	text = strings.ToLower(text)
-	origin := Origin{Relation: Unmarked, Flux: fluxWords().MatchString(text)}
+	origin := Origin{Relation: Unmarked, Flux: fluxWords().MatchString(text) && !helmCommand().MatchString(text)}
 	switch {
 	case clusterWords().MatchString(text), toolPrefix().MatchString(text), origin.Flux:
 		origin.Relation = Related

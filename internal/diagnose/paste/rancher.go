@@ -25,7 +25,7 @@ func rancherRules() []Rule {
 		),
 		cause("node-identity-refused",
 			joining("401 Unauthorized", "server-bootstrap: 403 Forbidden").Unless("/cacerts").Says("The server refuses this node's token.", copyToken),
-			text("Failed to connect to proxy ... signed by unknown authority", "/v1-<k3s|rke2>/... signed by unknown authority").
+			text("Failed to connect to proxy ... signed by unknown authority", "/<v1-k3s/|v1-rke2/|cacerts>... signed by unknown authority").
 				Says("This node and the server have different certificate authorities.",
 					"- The node keeps certificates from an earlier cluster, or the server was reinstalled. Stop it, move its /var/lib/rancher/k3s (or rke2) "+
 						"aside, and join it with the current token.\n- A load balancer or proxy ends TLS itself. Have it pass TCP through."),

@@ -40,7 +40,8 @@ func renderRules() []Rule {
 		cause("chart-values-invalid",
 			text("<failing loading|failed to compile schema> ... http", "is not valid against metaschema").With("schema").
 				Says("Helm cannot use the chart's schema: it is malformed, or refers to a URL that Helm cannot load.",
-					"Helm is stricter from 3.18.5 on, and that release loads no URL at all. Use a newer chart and Helm, or pass --skip-schema-validation."),
+					"Helm is stricter from 3.18.5 on, and that release loads no URL at all. Later ones must reach it. "+
+						"Use a newer chart and Helm, or pass --skip-schema-validation."),
 			text("Original containers have been substituted").Unless("SECURITY WARNING").
 				Says("A Bitnami chart refuses images from another registry or repository.",
 					"If that is intended, in its values:\n  global: {security: {allowInsecureImages: true}}"),
@@ -88,6 +89,7 @@ func renderRules() []Rule {
 				Says("At {value}, a template needs the type {want}, and gets {have}.",
 					"- Your value has another type than the chart's own, or is not set (interface {}). Compare them, and quote a number.\n"+
 						"- Your value is as documented. Then the template lacks a toYaml, toString or default, or has its arguments in the wrong order."),
+			text("can't evaluate field HelmVersion").Says("The chart asks for Helm's version, and this Helm is too old to tell it.", "Upgrade Helm."),
 			text("<{value}>: can't evaluate field ... in type <interface|string|bool|float>", "<{value}>: range can't iterate over").
 				Unless("field <Values|Release|Chart|Files|Capabilities> in").Near("templates/").
 				Says("A template reads {value} as a map or list, and finds something else there, or nothing.",
@@ -119,9 +121,9 @@ func renderRules() []Rule {
 				"- The name differs from the one in templates/_helpers.tpl, as after a rename or a copy, or that file is missing or elsewhere.\n"+
 					"- It is a subchart's, which is missing or turned off, or two subcharts bring different versions of it. Align them, and run:\n"+
 					"  helm dependency update {chart}"),
-			text("error while running post render on files: {why...}").Unless(" yaml: ", "operation does not apply").
+			text("error while running post render on <files|manifests>: {why...}").Unless("already defined", "already set in map", "operation does not apply").
 				Says("The post-renderer failed: {why}.", "See what it is given:\n  helm template {chart.args}\n"+
-					"- The chart renders an object twice, or one with no name or kind, which Flux refuses even with no postRenderers. "+
+					"- The chart renders broken YAML, an object twice, or one with no name or kind, which Flux refuses even with no postRenderers. "+
 					"Change the values or the chart.\n- A patch names a path or object that this version of the chart does not render. Correct the patch."),
 			text("invalid Yaml document separator: ").Says("A line goes on after its ---, as when a template's {{- or -}} has joined it to the next.",
 				"Put the --- on a line of its own. In a template, drop that dash."),

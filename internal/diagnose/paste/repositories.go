@@ -28,7 +28,8 @@ func repositoryRules() []Rule {
 	return []Rule{
 		cause("chart-repo-denied",
 			fetching("toomanyrequests", "429 Too Many").
-				Says("The registry limits the rate of downloads.", "Wait, or log in:\n  helm registry login {registry}"),
+				Says("The registry limits the rate of downloads.", "[!flux] Wait, or log in:\n  helm registry login {registry}\n"+
+					"[flux] Give the source a longer interval, or a secretRef to a docker-registry Secret."),
 			text("error <getting|storing> credentials - err", "docker-credential-... executable file not found").
 				Says("Docker's credential helper, which Helm uses too, is missing or fails.", "Install it, or remove credsStore from ~/.docker/config.json."),
 			fetching("kubernetes-charts<-incubator|>.storage.googleapis.com ... 403").Says("The old stable and incubator repositories were shut down in 2020.",
@@ -89,6 +90,8 @@ func repositoryRules() []Rule {
 				Means("The registry has no version {version} of {chart}."),
 			text("{chart}:{version}: not found").With("chart").Where(repeatsName).Says("The chart's name is in its address twice: {chart}.",
 				"The name is appended to the repository's URL, so that URL must end before it."),
+			text("failed to determine artifact digest: ... /manifests/latest: MANIFEST_UNKNOWN").
+				Says("The OCIRepository asks for the tag latest, which charts do not have.", "Set its ref.tag or ref.semver."),
 			fetching("/blobs/uploads/ ... 404").Says("The registry has no repository to push the chart to.",
 				"Helm appends the chart's name, so leave it out of the URL. ECR needs that repository, and Harbor its project, to be created first."),
 			fetching(": not found", "couldn't find tag", "<manifest|name>< |_>unknown", "404< Not Found|: >", ": 404").
@@ -134,6 +137,8 @@ func repositoryRules() []Rule {
 			fetching("400 Bad Request", "status code 40<0|5>").Says("The registry refuses the request as malformed.",
 				"- The path is wrong. A chart's reference ends in its name, and a dependency's or source's URL does not.\n"+
 					"- This Helm and the registry disagree. Then the same reference works with another version of Helm."),
+			text("unsupported media type application/vnd.cncf.helm").
+				Says("That is a chart, which was pulled as if it were an image.", "Give it to Helm, with oci:// before it."),
 			text("exceeds the maximum index file size").Says("The repository's index is larger than Flux allows.",
 				"Use the chart's OCI registry, or raise source-controller's --helm-index-max-size."),
 			text("failed commit on ref ... unexpected commit <digest|size>").Unless("pull ... image").

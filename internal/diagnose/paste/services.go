@@ -94,9 +94,9 @@ func serviceRules() []Rule {
 				Says("The kubelet is to mount {path}, which is not there.",
 					"- It is in machine.kubelet.extraMounts. Correct the source, or set up the volume that provides it.\n"+
 						"- The node is a container, and its host's kernel lacks it, as WSL's may. Use another kernel, or a later Talos."),
-			text("Failed to create runner: mkdir {path}: read-only file system").
+			text("Failed to <create runner|run pre stage>: mkdir {path}: read-only file system").
 				Says("{path} is on a read-only file system, so Talos cannot mount it into a service.",
-					"- The service is the kubelet. Give machine.kubelet.extraMounts a source under /var.\n"+
+					"- The service is the kubelet. Give machine.kubelet.extraMounts a source under /var/lib, or in /var/mnt a user volume's.\n"+
 						"- It is an extension's. Its mounts do not fit this Talos: use the extension's build for this version, or a later release of both."),
 		),
 		generic("talos-service-failed",

@@ -15,6 +15,7 @@ func sopsRules() []Rule {
 				"- It is still encrypted. Give the Kustomization its decryption.\n- A value is a number or boolean. Quote it.\n"+
 					"- The message says forbidden or internalerror. The service account lacks a role, or a webhook fails."),
 			text("illegal base64 data at input byte {at}").Where(func(h *phrase.Hit) bool { return h.Facts["at"] == "3" }).Near("Secret").
+				Unless("*core.Secret").
 				Says("A Secret's data is not base64. At byte 3, that is usually SOPS's ENC[, not yet decrypted.",
 					"- The file is encrypted. Decrypt it first; in Flux, give the Kustomization its decryption.\n- It is plain text. Put it under stringData."),
 			text("failed to parse <and add to|SOPS_AGE_KEY> age identities", "malformed secret key").Says("The key is not an age private key.",

@@ -6,7 +6,7 @@ func storageRules() []Rule {
 	const cephStatus = cephTools + " status"
 	return []Rule{
 		cause("storage-unhealthy",
-			text("skipping device {disk} because {why...}", "skipping device {disk}: {why...}").Near("cephosd").
+			text("skipping device {disk} because {why...}", "skipping device {disk}<:| that> {why...}").Near("cephosd").
 				UnlessNear("failed to <configure devices|initialize osd>", "belonging to a different ceph cluster").
 				Says("Rook makes no OSD on a disk that it skips, such as {disk}: {why}.",
 					"Find the line of the disk that is meant for Ceph. The system's own are always skipped.\n"+
@@ -42,6 +42,12 @@ func storageRules() []Rule {
 			text("low on available space").Near("mon ", "mons ").
 				Says("The filesystem under a monitor's dataDirHostPath is over 70% full. Ceph's own disks are not meant.",
 					"Free space on that node, usually of old images, or lower mon_data_avail_warn."),
+			text("daemons have recently crashed").Says("Ceph keeps a crash on its list for two weeks, even if the daemon has recovered.",
+				"Read them, and then clear the list with crash archive-all:"+cephTools+" crash ls"),
+			text("slow ops, oldest one blocked", "experiencing slow operations in BlueStore").Says("Ceph's disks or their network are too slow.",
+				"See which OSD it is, and check its disk. Consumer SSDs are slow to sync:"+cephTools+" health detail"),
+			text("multipathd is running with a known issue").Says("multipathd runs on the node, and may take Longhorn's devices.",
+				"Exclude them in /etc/multipath.conf, or stop multipathd if nothing needs it."),
 			text("RADOS object not found (error connecting to the cluster)").Says("The ceph command finds no config or keyring.",
 				"Run it in the toolbox pod. If it fails there, the cluster has not been made yet, and the operator's log says why."),
 			text("full osd(s)", "OSD_<NEAR|BACKFILL|>FULL").
@@ -56,7 +62,7 @@ func storageRules() []Rule {
 				"See which there are:"+cephTools+" osd tree\n- One is down. Read its pod's log, and check its node and disk.\n"+
 					"- All are up, on fewer hosts than the pool's size. Add hosts, or lower the size or the failureDomain."),
 			text("desc = volume {volume} failed to attach to node", "desc = The volume {volume} is attaching", "volume {volume} hasn't been attached yet").
-				Unless("attached to different node").Says("Longhorn has not attached {volume} to the pod's node.",
+				Unless("attached to different node", "volume share").Says("Longhorn has not attached {volume} to the pod's node.",
 				"Read the volume's events, and the log of the instance-manager on that node:\n"+
 					"  kubectl -n longhorn-system describe volumes.longhorn.io {volume}\n- The node runs no iscsid, instance-manager or engine image.\n"+
 					"- The engine cannot reach its replicas: the CNI, a firewall or a network policy blocks pods on other nodes.\n"+
@@ -73,15 +79,16 @@ func storageRules() []Rule {
 						"- A node has rebooted, or the volume was detached by hand."),
 			text("diskUUID doesn't match the one on the disk").Says("Longhorn finds another disk at the path than it has on record.",
 				"Mount the old disk there again. If the node was reinstalled, remove the disk from Longhorn's node and add it anew."),
-			text("share not yet available", "waiting with nfs server start").Says("The NFS server of a ReadWriteMany volume of Longhorn is not up.",
-				"Read its pod's log:\n  kubectl -n longhorn-system logs -l longhorn.io/component=share-manager\n"+
-					"- It is still starting. Wait.\n- It cannot mount the volume: multipathd holds the device, or the volume is faulted.\n"+
-					"- It serves. The pod's node lacks an NFSv4 client, or cannot reach it."),
-			text("failed to list backup volumes").Says("Longhorn cannot use its backup target.",
+			text("share not yet available", "waiting with nfs server start", "Waiting for volume share to be available").
+				Says("The NFS server of a ReadWriteMany volume of Longhorn is not up.",
+					"Read its pod's log:\n  kubectl -n longhorn-system logs -l longhorn.io/component=share-manager\n"+
+						"- It is still starting. Wait.\n- It cannot mount the volume: multipathd holds the device, or the volume is faulted.\n"+
+						"- It serves. The pod's node lacks an NFSv4 client, or cannot reach it."),
+			text("failed to list backup volumes", "error listing backup volume names").Says("Longhorn cannot use its backup target.",
 				"- With NFS, the server must export the path to every node, over NFSv4.\n"+
 					"- With S3, check the URL's region, and the Secret's keys and endpoint."),
-			text("upgrading from {have} to {want} for minor version is not supported").
-				Says("Longhorn cannot go from {have} to {want} in one step.", "Go back to {have}, and upgrade one minor version at a time."),
+			text("upgrading from {have} to {want} for minor version is not supported", "since downgrading from {have} to {want} is not supported").
+				Says("Longhorn cannot go from {have} to {want}.", "Return to {have}. It upgrades one minor version at a time, and never goes back."),
 			text("failed to get arg root-dir").Says("Longhorn cannot find the kubelet's folder.", "In its values:\n  csi: {kubeletRootDir: /var/lib/kubelet}"),
 		),
 		cause("volume-provisioning-failed",
@@ -123,9 +130,12 @@ func storageRules() []Rule {
 				Says("The node cannot unmount a volume, so its pod stays Terminating.",
 					"- The storage driver's pod on that node is gone or down. Bring it back.\n"+
 						"- The target is busy or hangs. A process still uses it, or its server is gone: stop the one, or reboot the node."),
-			text("failed to create subPath directory").
-				Says("The kubelet cannot make the subPath in the volume.",
-					"Let root write there, which NFS's root_squash forbids, or make the folder yourself."),
+			text("failed to <create subPath directory|prepare subPath>").Says("The kubelet cannot make or bind the subPath in the volume.",
+				"- It has never worked. Let root write there, which NFS's root_squash forbids, or make the folder yourself.\n"+
+					"- It has. The mount has gone stale, or its ConfigMap has changed. Delete the pod."),
+			text("AttachVolume.Attach failed ... NotFound desc = node<.longhorn.io|> {node} not found").
+				Says("The storage driver does not know the node {node}.",
+					"Its pod does not run there. Give it that node's toleration or label, or keep the workload off the node."),
 			text("rpc.statd is not running").Says("NFSv3 needs rpc.statd, which the node does not run.", "Add the mount option nfsvers=4.1 or nolock."),
 			text("applyFSGroup failed").Says("The kubelet cannot give the volume's files to the pod's fsGroup.",
 				"- It is not permitted, as with NFS's root_squash. Drop fsGroup, or change the export.\n"+
@@ -133,7 +143,8 @@ func storageRules() []Rule {
 			text("mount.nfs<4|>: Failed to resolve server {host}: ").
 				Says("The node cannot resolve {host}. It mounts with its own resolver, not the cluster's.", "Name the NFS server by its address."),
 			text("mount.nfs<4|>: ... <Connection timed out|Connection refused|No route to host>").Says("The node cannot reach the NFS server.",
-				"Check its address, that it runs, and that port 2049 is open to every node. NFSv3 needs port 111 and mountd's too."),
+				"Check its address, that it runs, and that port 2049 is open to every node. NFSv3 needs port 111 and mountd's too.\n"+
+					"For Longhorn it is the share-manager pod, whose Service the CNI and network policies must let the node itself reach."),
 			text("iscsiadm: <can not connect to iSCSI daemon|read error>", "could not connect to iscsid", "nsenter: cannot open /proc//ns/").
 				Says("The storage driver finds no running iscsid on the node.", "Start iscsid on every node, and give the driver's node pod hostPID.\n"+
 					"[talos] It comes from the extension iscsi-tools."),
@@ -157,9 +168,10 @@ func storageRules() []Rule {
 			text("rbd image {volume} is still being used", "volume is currently attached to different node").
 				Says("Another node still has {volume|the volume} open.",
 					"Stop the pod there. If that node is gone, make sure that it is off, and taint it node.kubernetes.io/out-of-service."),
-			text("fsck found errors on device", "UNEXPECTED INCONSISTENCY").Near("MountVolume", "pvc-").
+			text("fsck found errors on device", "UNEXPECTED INCONSISTENCY", "can't read superblock", "failed: Structure needs cleaning").
+				Near("MountVolume", "pvc-").
 				Says("The volume's filesystem is damaged.", "Stop the pod and take a snapshot. Then attach the volume to a node, and run fsck on it."),
-			text("wrong fs type, bad option, bad superblock").Near("MountVolume", "kubelet").Unless("helper program").
+			text("wrong fs type, bad option, bad superblock").Near("MountVolume", "kubelet").Unless("/sbin/mount.", "-t <nfs|cifs>").
 				Says("The node's kernel refuses the volume's filesystem.", "The node's kernel log says which:\n"+
 					"- The filesystem is damaged, is not the class's fsType, or was made with features that this kernel lacks.\n- A mount option is wrong."),
 		),

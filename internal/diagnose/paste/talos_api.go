@@ -140,6 +140,9 @@ func talosAPIRules() []Rule {
 				Means("The node does not know {type|this call}."),
 		),
 		cause("talos-worker-waiting",
+			text("failed to sign API server CSR ... certificate is valid for").UnlessLater(certified).
+				Says("The worker reached trustd by a name or address that its certificate does not list, as through a load balancer.",
+					"Add it for the control plane nodes, in a patch:\n  machine: {certSANs: [NAME]}"),
 			text("dial tcp {host}:50001: ").Unless("Health check", "dapr").UnlessLater(certified).
 				Means("{node|The worker} cannot reach trustd at {host}:50001, so it has no API certificate."),
 			text("failed to sign API server CSR").UnlessLater(certified).Means(uncertified),

@@ -15,6 +15,8 @@ func talosToolRules() []Rule {
 			text("open : no such file or directory").Near("config_patches").
 				Says("Terraform's Talos provider took an empty patch for a file's name. Release 0.10.0 does so with any patch that is not known yet.",
 					"Update the provider, and leave empty strings out of config_patches."),
+			text("ParseAddr({address}): ").Near("talos", "rpc error").Says("{address} stands where Talos or its provider needs a bare IP address.",
+				"Give the address, with no name or prefix length, as in the health check's control_plane_nodes and worker_nodes."),
 			text("empty retryable error").Near("talos_").Says("Terraform's Talos provider retried with no error to show, which is a fault of that release.",
 				"Update the provider. If the call still fails, it then says why."),
 			text("provider hashicorp/talos", "provider registry.terraform.io/hashicorp/talos").
@@ -50,8 +52,9 @@ func talosToolRules() []Rule {
 			text("issues with your talhelper config file: {what...}", "please fix issues with your config file").UnlessNear("supported Talos").
 				Says("talhelper refuses talconfig.yaml: {what|it lists the fields}.",
 					"Correct the fields that it names. If they are right for your Talos, update talhelper. To check again:\n  talhelper validate talconfig"),
-			text("{what} is not a supported Talos <version|extension|overlay>").Says("talhelper's built-in list does not have {what}.",
-				"- It is newer than this talhelper. Update talhelper.\n- It is misspelt, or does not exist for the talosVersion in talconfig.yaml."),
+			text("{what} is not a supported Talos <version|extension|overlay>", "{what} might not be compatible with this Talhelper").
+				Says("talhelper's built-in list does not have {what}.",
+					"- It is newer than this talhelper. Update talhelper.\n- It is misspelt, or does not exist for the talosVersion in talconfig.yaml."),
 			text("overriding {key} is not allowed in the config patch", "{key} document is not allowed in the config patch").
 				Says("Omni manages {key} itself, and refuses a patch that sets it.", "Take it out of the patch."),
 		),

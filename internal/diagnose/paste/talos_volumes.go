@@ -34,6 +34,8 @@ func talosVolumeRules() []Rule {
 				"Select the disk by its own fields, such as disk.serial or disk.wwid. To see them:\n  {talosctl} get disks -o yaml"),
 			text("filesystem type mismatch: {why...}").Says("A volume already holds another file system than its config names: {why}.",
 				"Talos does not reformat it. Name the file system that is there, or, if its data can go, clear the partition with talosctl wipe disk."),
+			text("error repairing: xfs_repair").Says("The file system is damaged, and Talos could not repair it.",
+				"Repair it from a live system, and check the disk and its power. If that fails, reinstall the node."),
 			text("mountUserDisks failed", "task mountUserDisks ... failed").Says("A disk of machine.disks cannot be partitioned or mounted.", seeDisks+
 				"- The disk has other partitions or another file system. It must be empty, or hold the XFS partitions listed.\n"+
 				"- The device is missing, or the disks have swapped names. Name it by its /dev/disk/by-id link.\n- The mount point is not under /var."),

@@ -39,9 +39,11 @@ func toolRules() []Rule {
 				Says("{program} is built for another system or processor.", "Download the build that fits:\n  uname -sm"),
 		),
 		symptom("command-misused",
-			text("lookup {address}/<8|16|20|22|23|24|32>: no such host", "lookup <https|http>: no such host", "lookup tcp///").With("rpc error").
-				Says("An address was given with a scheme or a prefix length, and was taken for a name.",
-					"Give --nodes and --endpoints a bare address, such as 192.0.2.11."),
+			text("lookup {address}/<8|16|20|22|23|24|32>: no such host", "lookup <https|http>:<//| no such host>", "lookup tcp///",
+				"lookup {address},{other}: no such host").With("rpc error").
+				Says("An address was given with a scheme, a prefix length or a comma, and was taken for a name.",
+					"Give --nodes and --endpoints a bare address, such as 192.0.2.11. Keep the endpoints of a talosconfig apart."),
+			text("splatting operator @ cannot be used").Says("PowerShell takes the @ before a file's name for its own.", "Put that argument in single quotes."),
 			text("forceConflicts enabled when serverSideApply disabled").
 				Says("--force-conflicts needs server-side apply, which a release made by Helm 3 does not use.", "Add --server-side=true."),
 			text("unknown wait strategy", "wait strategy not set").Says("Helm 4 was not told how to wait.", "Add --wait, or upgrade Helm."),
@@ -79,9 +81,9 @@ func toolRules() []Rule {
 			text("required flag(s) {flag} not set", "accepts <at most |>{n} arg(s), received", "requires <at least |>{n} arg", "accepts no arguments",
 				"no filename supplied for configuration", "either --patch or --patch-file should be defined", "can't use multiple output types with stdout",
 				"must specify one of -f and -k", "resource(s) were provided, but no name was specified", "must specify the type of resource",
-				"no need to specify a resource type as a separate argument", "a container name must be specified", "flag needs an argument",
+				"no need to specify a resource type as a separate argument", "flag needs an argument",
 				"error: Unexpected args", "exactly one NAME is required", "cannot be retrieved by name across all namespaces",
-				"This command needs {n} argument", "flags cannot be placed before plugin name", "recognized file extensions are").
+				"flags cannot be placed before plugin name", "recognized file extensions are").
 				Means("The command lacks an argument, or has one that does not fit."),
 		),
 		generic("file-unusable",

@@ -17,15 +17,18 @@ func upgradeRules() []Rule {
 					"Choose a pair from the Talos support matrix. In a running cluster, first upgrade the one that is behind, one minor version at a time, as "+
 						"`bootui upgrade` does."),
 			text("host version {from} is <too old to upgrade|too new to downgrade|denied for upgrade> to Talos {to}").
-				Says("Talos {from} cannot go straight to {to}.", "Move one minor version at a time, through the latest patch release of each."),
+				Says("Talos {from} cannot go straight to {to}.",
+					"- You did not mean {to}. It comes from machine.install.image, or is the default of a talosctl "+
+						"of that version. Name the installer that you want.\n"+
+						"- You did. Move one minor version at a time, through the latest patch release of each."),
 			text("unsupported upgrade path {path}").Says("talosctl does not know the Kubernetes upgrade {path}.",
 				"- It is one step, and talosctl is too old to know it. Use a newer one, and first upgrade Talos if it lacks that Kubernetes.\n"+
-					"- The step skips a minor version, or goes back. Move up one at a time.\n"+
+					"- The step skips a minor version or goes back, perhaps by a typo in --to. Move up one at a time.\n"+
 					"- The cluster is newer than the path's start. One component, often kube-proxy, was left behind: update it, or give --from."),
 			text("invalid downgrade; server version is lower", "cluster cannot be downgraded").Says("etcd is older than the version that wrote its data.",
 				"Go back to the newer etcd. A downgrade must be enabled in the running cluster first.\n"+
 					"[talos] Upgrade Talos again, or set cluster.etcd.image to that version."),
-			text("illegal v2store content").Says("etcd 3.6 refuses data that still holds keys of the old v2 API.",
+			text("illegal v2store content", "disallowed custom content in v2store").Says("etcd 3.6 refuses data that still holds keys of the old v2 API.",
 				"Go back to etcd 3.5, delete those keys, and upgrade again. To check:\n  etcdutl check v2store --data-dir DIR"),
 			text("compatibility with version {talos} is not supported", "upgrades to version {talos} are not supported").
 				Says("The tool is older than Talos {talos}.", "Use a talosctl of the same minor version as the nodes."),
@@ -35,7 +38,7 @@ func upgradeRules() []Rule {
 					"Move one minor version at a time, each with the kubeadm of the version that you move to."),
 			text("uses an old API spec").Says("kubeadm no longer reads this version of its config.",
 				"Convert it with the older kubeadm that the message names:\n  kubeadm config migrate --old-config FILE"),
-			text("[ERROR CoreDNS<UnsupportedPlugins|Migration>").
+			text("[<ERROR|WARNING> CoreDNS<UnsupportedPlugins|Migration>").
 				Says("kubeadm cannot migrate this CoreDNS: it is newer than kubeadm knows, or has other plugins.",
 					"Upgrade CoreDNS yourself, and name that check in --ignore-preflight-errors."),
 			text("There are kubelets in this cluster that are too old", "the kubelet version is higher than the control plane version").
@@ -44,6 +47,7 @@ func upgradeRules() []Rule {
 		),
 		cause("component-flag-invalid",
 			text("COMPONENT REMOVED <FLAG|FEATURE GATE|ADMISSION PLUGIN>").Means("The config sets something that the new Kubernetes version has removed."),
+			text("Failed to validate kubelet flags err={why...}").Means("The kubelet refuses its flags: {why}."),
 			text("flag provided but not defined: {flag}").Near("etcd [flags]", "logs etcd").Means("etcd does not know the flag {flag}."),
 		),
 		cause("api-removed",

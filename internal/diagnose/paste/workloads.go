@@ -3,6 +3,8 @@ package paste
 // workloadRules recognise workloads, claims and Services that are not ready, mostly without saying why.
 func workloadRules() []Rule {
 	const describe = "Pass on its description:\n  kubectl -n {namespace} describe pod {pod} | bootui explain -"
+	const lost = "{pod|A container} was lost when its node rebooted, went silent or evicted it."
+	const leftover = "If its replacement runs, it is only a leftover. If not, check the node:\n  kubectl get nodes"
 	const notStarted = describe + "\n- It is Pending. No node has room for it or is tolerated, or its claim has no volume.\n" +
 		"- It is ContainerCreating. A volume, Secret or ConfigMap cannot be mounted, the node's CNI fails, or the image is still being pulled.\n" +
 		"- It is in Init or CrashLoopBackOff. A container fails, or waits for a service that its log names."
@@ -39,19 +41,24 @@ func workloadRules() []Rule {
 			text("NAME STATUS VOLUME CAPACITY ... Pending", "StorageClass: {class} Status: Pending").UnlessNear("waiting for first consumer").
 				Means("A claim is Pending. The list does not say why; its events do."),
 		),
+		symptom("api-not-ready", text("services have not yet been read").
+			Says("The kubelet has not yet listed the cluster's Services, which it needs for any pod.",
+				"That passes within a minute of a restart. If it lasts, the kubelet's log says why.\n- It does not reach the API server.\n"+
+					"- It is newer than the API server, which refuses its request. Upgrade the control plane before the kubelets.")),
 		generic("volume-mount-failed",
-			text("MountVolume ... <failed to sync|not registered>", "Error: failed to sync <secret|configmap> cache", "services have not yet been read").
+			text("MountVolume ... <failed to sync|not registered>", "Error: failed to sync <secret|configmap> cache").
 				Says("The kubelet has not yet read from the API what the pod needs. "+
 					"That passes within a minute of a restart, unless it cannot reach the API.", "If it lasts, restart the kubelet, and read its log."),
 		),
 		symptom("load-balancer-pending",
-			text("can't change sharing key", "is not allowed in config", "new config not compatible with assigned IPs", "no enabled CiliumLoadBalancerIPPools").
+			text("can't change sharing key", "is not allowed in config", "new config not compatible with assigned IPs", "no enabled CiliumLoadBalancerIPPools",
+				"already allocated to an incompatible service").
 				Says("A LoadBalancer Service asks for an address that is taken, or that no pool holds.",
 					"Compare the address or pool that it asks for with the load balancer's pools, and with:\n  kubectl get services -A\n"+
 						"To share an address, Services need the same allow-shared-ip annotation, different ports, and externalTrafficPolicy: Cluster."),
 			text("nolbIPsIPFamily").Says("MetalLB cannot use the addresses that a Service already has, usually from another load balancer.",
 				"Run only one.\n[k3s] Start the servers with --disable=servicelb."),
-			text("Failed to allocate IP for", "IP allocation failed", "no available IPs").
+			text("Failed to allocate IP for", "IP allocation failed", "no available IPs", "ran out of allocatable IPs").
 				Says("The load balancer has no address for a Service.", "Compare its pools with the addresses in use:\n  kubectl get services -A\n"+
 					"- It has no pool, or the pool is not in its namespace or does not select the Service.\n- Every address of the pool is taken, "+
 					"or it has autoAssign: false.\n"+
@@ -66,8 +73,8 @@ func workloadRules() []Rule {
 					"- It is Pending. No CNI is installed, so the nodes are not ready.\n"+
 					"- It is ContainerCreating. The CNI's agent fails, or an earlier CNI's config is left in /etc/cni/net.d.\n"+
 					"- It is Running. It cannot reach the API: a firewall blocks the pod subnet, or that overlaps the LAN."),
-			row("<ContainerStatus|>Unknown").Says("{pod} was lost when its node rebooted, went silent or evicted it.",
-				"If its replacement runs, it is only a leftover. If not, check the node:\n  kubectl get nodes"),
+			row("<ContainerStatus|>Unknown").Says(lost, leftover),
+			text("container could not be located when the pod was", "Reason: Unknown Exit Code: 255").Says(lost, leftover),
 			row("<Pending|ContainerCreating|PodInitializing|Init:>").Says("{pod} has not started. The list does not say why; its events do.", notStarted),
 			row("Running").With(" 0/").Says("{pod} runs, but is not ready.", "Read its log, and its events:\n"+
 				"  kubectl -n {namespace} describe pod {pod}\n- It is still starting, or waits for a database, a peer or the API that it cannot reach.\n"+
