@@ -50,7 +50,7 @@ func admissionPages() []Page {
 				Means("The ServiceAccount {account} does not exist."),
 			text("no PriorityClass with name {class} was found").Means("The PriorityClass {class} does not exist."),
 			text("RuntimeClass {class} not found").Means("The runtime class {class} does not exist."),
-			text("no runtime for {class} is configured").Says("The node's containerd has no runtime {class}.",
+			text("no runtime for {class} is configured", "RuntimeHandler {class} not supported").Says("The node has no container runtime {class}.",
 				"Install it on the node, or keep the pod to the nodes that have it.\n[talos] It comes with an extension, such as NVIDIA's container toolkit."),
 		)}, {Grace: lasting, Weight: phrase.Symptom, Match: onMessage(
 			text("serviceaccount default not found").Says("The namespace has no default ServiceAccount yet. kube-controller-manager makes it.",

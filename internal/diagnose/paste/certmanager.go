@@ -22,7 +22,8 @@ func certManagerRules() []Rule {
 					"acme.cert-manager.io/http01-edit-in-place.\n"+
 					"- The name leads to another server, such as the router, or a redirect or login catches the path.\n"+
 					"- With 502 or 503, the solver's pod does not run, or a network policy blocks it."),
-			pending("Waiting for HTTP-01 challenge propagation: {why...}", "failed to perform self check GET request").
+			pending("Waiting for HTTP-01 challenge propagation: {why...}", "failed to perform self check GET request",
+				"could not reach ... /.well-known/acme-challenge/").
 				Says("cert-manager cannot fetch its own HTTP-01 challenge: {why|the request fails}.",
 					"- The name does not resolve for pods, or not to the ingress, or port 80 is not forwarded. On a private network, use a DNS-01 solver.\n"+
 						"- It works from outside. Pods cannot reach the public address, for lack of hairpin NAT or with the PROXY protocol: have the "+

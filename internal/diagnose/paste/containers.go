@@ -65,6 +65,12 @@ func containerRules() []Rule {
 						"- It has not. Two containers or listeners of the same pod use the port."),
 			text("string field contains invalid UTF-8", "contains nul byte").Near("kubelet", "container").
 				Says("An environment variable holds binary data, as when plain text was put under a Secret's data.", "Use stringData, or mount it as a file."),
+			text("unable to retrieve OCI runtime error ... fork/exec {path}: no such file").
+				Says("containerd is set to use the runtime {path}, which the node lacks.",
+					"Install it there, or correct its path in containerd's config."),
+			text("failed to mount rootfs component ... overlay").Says("The node cannot mount an overlay for the container.",
+				"- containerd's folder is on a file system that takes none, such as an older ZFS or another overlay. Move it to ext4 or XFS.\n"+
+					"- The kernel lacks the overlay module, or layers are missing from the image's copy, which must then be pulled again."),
 			text("unable to set memory limit to", "(memory limit too low?)").
 				Says("The container's memory limit is too small for it to start.", "Raise it, and check its unit: 128Mi, not 128m."),
 			text("nvidia-container-cli: {why...}").Says("NVIDIA's runtime cannot give the container a GPU: {why}.",

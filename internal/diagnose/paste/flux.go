@@ -115,6 +115,8 @@ func fluxRules() []Rule {
 				Says("The source {object} does not exist in the namespace where it is looked for.",
 					"Check the kind, name and namespace in sourceRef. With no namespace, it is the object's own:\n  flux get sources all -A"),
 		),
+		cause("image-rate-limit", text("/tags/list... 429 Too Many").Near("ImageRepository").Says("The registry limits the rate of Flux's scans.",
+			"Give the ImageRepository a longer interval, or a login in its secretRef.")),
 		cause("image-denied",
 			text("<scan failed|ImageRepository>... <UNAUTHORIZED|DENIED|403 Forbidden>", "registry provider not configured for login").Unless("trivy").
 				Says("The registry does not let Flux list the image's tags.",

@@ -67,6 +67,8 @@ func gitRules() []Rule {
 					"- A submodule's entry is stale, lacks .gitmodules, has a relative URL or names a commit that is gone. To see:\n"+
 						"  git clone --recurse-submodules {giturl|URL}\n"+
 						"- git clones it. The library trips over the branch's history: upgrade Flux, or use a new branch."),
+			text("empty git-upload-pack given").Says("The git client and the server do not understand each other, as with an old Flux and Azure DevOps.",
+				"Upgrade Flux. If the repository has no commit yet, push one."),
 			text("invalid pkt-len found", "pkt-line {n}: ", "git-upload-pack status code: <404|405|422>").Says("The server's answer is not git's protocol.",
 				"- The URL is redirected. Use the one that the host offers for cloning, with its .git.\n"+
 					"- A login page or a proxy answers. Give the source credentials, or exempt git's paths from it."),

@@ -74,12 +74,13 @@ func helmRules() []Rule {
 		symptom("command-misused",
 			text("unknown flag: <--name|--purge|--tiller-namespace>", "unknown command <init|serve|home> for helm").Unless("--names").Near("helm").
 				Says("The command is written for Helm 2.", "Helm 3 and 4 need no init, and take the release's name first:\n  helm install NAME CHART"),
+			text("This command needs {n} argument").Says("This is Helm 2, and the command has more or fewer arguments than it takes.",
+				"- The command is written for Helm 3 or 4. Install one of those.\n- The release's name or the chart is missing, or --name lacks a dash."),
 			text("unknown flag: --<client|all>", "unknown shorthand flag: <c in -c|a in -a>").Unless("--all<ow|->").Near("helm <version|list|ls>").
 				Says("Helm 4 has dropped this flag.", "Leave it out. If a tool such as helmfile or kustomize passes it, upgrade the tool or use Helm 3."),
 			text("unknown flag: --atomic").Says("Helm 4 calls this flag --rollback-on-failure.", "Use that name. Only install and upgrade take it."),
 			text("[dry-run validate] were all set").Says("helm-diff is too old for Helm 4.", "Install its current release."),
-			text("must either provide a name or specify --generate-name", "expected at most two arguments", "helm <install|upgrade|template> requires",
-				"This command needs ... <chart name|release name>").
+			text("must either provide a name or specify --generate-name", "expected at most two arguments", "helm <install|upgrade|template> requires").
 				Says("Helm did not get exactly a release's name and a chart.",
 					"Give both. Look for an empty variable, a space in a path or in --set, a broken line continuation, or a typographic dash:\n"+
 						"  helm upgrade --install NAME CHART"),

@@ -14,7 +14,7 @@ func machineConfigRules() []Rule {
 			text("<static|stable> hostname is already set", "'auto' and 'hostname' cannot be set at the same time").
 				Says("The host name is set twice: by a patch, and by the HostnameConfig document that Talos 1.12 and later generate.",
 					"[bootui] bootui sets the host name from the node's `name`, so remove it from your patches.\n"+
-						"[!bootui] Remove machine.network.hostname, and set it as:\n"+
+						"[!bootui] Remove machine.network.hostname and machine.features.stableHostname, and set it as:\n"+
 						"  apiVersion: v1alpha1\n  kind: HostnameConfig\n  hostname: NAME\n  auto: \"off\""),
 			text("extraKernelArgs and install.grubUseUKICmdline").Says("Kernel arguments are set in machine.install, but this Talos takes them from its image.",
 				"Put them in an Image Factory `schematic`, or add the patch:\n  machine:\n    install:\n      grubUseUKICmdline: false"),

@@ -55,6 +55,7 @@ func nodeNetworkRules() []Rule {
 			text("operator: dhcp4, error: ... link: {link}").UnlessLater("assigned address").
 				Says("{node|The node} gets no answer from a DHCP server on {link}.",
 					"- The node needs that link. Check its cable, its VLAN or a VM's bridge, and the DHCP server; without one, give it a static address.\n"+
+						"- It keeps its lease. Only the renewal by unicast goes unanswered, and a broadcast then succeeds.\n"+
 						"- It has its address another way, or the link is a bond's member. "+
 						"Talos tries DHCP on every link that the config leaves out, which is harmless. "+
 						"To end it, in a patch:\n  machine: {network: {interfaces: [{interface: {link}, dhcp: false}]}}"),

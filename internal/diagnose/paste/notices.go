@@ -59,6 +59,8 @@ func noticeRules() []Rule {
 			Says("The kubelet gives every file of the volume to the pod's fsGroup, at each mount.", "Set fsGroupChangePolicy: OnRootMismatch."),
 		notice("certificates require attention - restart").Says("The node's certificates, which last a year, are near their end.",
 			"Restart k3s or RKE2 on it, servers first, and copy the kubeconfig again."),
+		notice("skipping unknown hook: crd-install").Says("The chart installs its CRDs by a hook of Helm 2, which later Helms skip.",
+			"Nothing, if it also has them in its crds folder. Otherwise apply them yourself."),
 		notice("Unable to use a TTY").Says("kubectl has no terminal, and runs the command without one.", "Drop -t."),
 		notice("pull QPS exceeded").Means("The kubelet is pacing its image pulls, and tries again by itself."),
 	}}}

@@ -40,7 +40,8 @@ var (
 	sharedWords = phrase.Lazy(`containerd|/v2/(?:\W|\S+/manifests/)|info/refs`)
 	// toolPrefix is what kubectl, helm, flux, kubeadm, the kubelet and Kubernetes's logger put round an error.
 	toolPrefix = phrase.Lazy(`error from server|unable to connect to the server|(?:installation|upgrade) failed|error execution phase|` +
-		`\[error [\w-]+\]: |execute with --v=5|failed to generate manifest|failed to pull image|\b[iwef]\d{4} [\d:.]+ +\d+ \w+\.go:\d+\]`)
+		`\[error [\w-]+\]: |execute with --v=5|failed to generate manifest|failed to pull image|failed to start container "|` +
+		`\b[iwef]\d{4} [\d:.]+ +\d+ \w+\.go:\d+\]`)
 	// bareError is how the end of an error from one of Go's libraries begins, when it was copied without its start.
 	bareError = phrase.Lazy(`^\W*(?:error: )?(?:(?:get|post|head|put) \W*http|(?:dial|read|proxyconnect) tcp|x509: |tls: |ssh: handshake|openpgp: |yaml: |` +
 		`remote error|rpc error|context deadline|timed out waiting|net/http|http2?: |lookup |transport: |connection error|` +

@@ -131,7 +131,7 @@ func rancherRules() []Rule {
 				Says("The service exits as it starts, and systemd does not say why.", "Pass on the last fatal line of its log.\n"+
 					"- It names cgroups. The kernel lacks the memory controller, as on a Raspberry Pi.\n"+
 					"- It names a token, a certificate or a server. The node cannot join, or keeps files of an earlier cluster.\n"+
-					"- It names etcd. Servers must join one at a time, and keep their addresses.\n"+
+					"- It names etcd or the datastore. Servers must join one at a time, keep their addresses, and reach their database.\n"+
 					"- It names a flag or a port. Correct the config, or stop what holds the port.\n"+rancherLog+
 					"\n[kubeadm] It is in:\n  sudo journalctl -u kubelet -e"),
 		),

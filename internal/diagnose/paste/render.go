@@ -38,7 +38,7 @@ func renderRules() []Rule {
 				Means("The chart needs Kubernetes {want}, and this is {have}."),
 		),
 		cause("chart-values-invalid",
-			text("<failing loading|failed to compile schema> ... http", "is not valid against metaschema").With("schema").
+			text("chart(s): {chart}: Get http", "<failing loading|failed to compile schema> ... http", "is not valid against metaschema").With("schema").
 				Says("Helm cannot use the chart's schema: it is malformed, or refers to a URL that Helm cannot load.",
 					"Helm is stricter from 3.18.5 on, and that release loads no URL at all. Later ones must reach it. "+
 						"Use a newer chart and Helm, or pass --skip-schema-validation."),
@@ -117,10 +117,11 @@ func renderRules() []Rule {
 			text("parse error <at|in> ({file}): {what...}").Says("The template {file} is not a valid Go template: {what}.",
 				"- An if, range, with or define lacks its end or has one too many, braces are split or nested, or {{- lacks its space. # comments count.\n"+
 					"- It is a published chart. Upgrade Helm: an old one takes no action over several lines.\n- "+foreignBraces),
-			text("no template {template} associated with template").Says("A template includes {template}, which neither the chart nor its dependencies define.",
-				"- The name differs from the one in templates/_helpers.tpl, as after a rename or a copy, or that file is missing or elsewhere.\n"+
-					"- It is a subchart's, which is missing or turned off, or two subcharts bring different versions of it. Align them, and run:\n"+
-					"  helm dependency update {chart}"),
+			text("no template {template} associated with template", ">: template {template} not defined").
+				Says("A template includes {template}, which neither the chart nor its dependencies define.",
+					"- The name differs from the one in templates/_helpers.tpl, as after a rename or a copy, or that file is missing or elsewhere.\n"+
+						"- It is a subchart's, which is missing or turned off, or two subcharts bring different versions of it. Align them, and run:\n"+
+						"  helm dependency update {chart}"),
 			text("error while running post render on <files|manifests>: {why...}").Unless("already defined", "already set in map", "operation does not apply").
 				Says("The post-renderer failed: {why}.", "See what it is given:\n  helm template {chart.args}\n"+
 					"- The chart renders broken YAML, an object twice, or one with no name or kind, which Flux refuses even with no postRenderers. "+

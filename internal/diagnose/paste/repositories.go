@@ -11,7 +11,7 @@ import (
 func fetching(anyOf ...string) phrase.Sign {
 	// The reference in an install or upgrade does not count: that may have gone on to fail in the cluster.
 	return text(anyOf...).Unless("failed to download openapi", "trying next host", "PullImage", "pull image", "Pulled: ", "cluster unreachable", ":6443",
-		"calling webhook", "Error from server", "Image<Repository|Policy|PullBackOff>", "linux-<amd|arm>64").With(
+		"//source-controller", "calling webhook", "Error from server", "Image<Repository|Policy|PullBackOff>", "linux-<amd|arm>64").With(
 		"index.yaml", "not a valid chart repository", "<failed to fetch|Get> ... .tgz", "failed to download ... at version", "download chart",
 		"login to OCI registry",
 		// An image is pulled by the same paths.
@@ -126,7 +126,7 @@ func repositoryRules() []Rule {
 				Says("The repository {url} has been shut down.", "Find the chart's new home in its project's install instructions."),
 			text("index.yaml : 404", "cannot be reached: ... <error converting YAML|error unmarshaling JSON>", "invalid chart URL format", "empty index.yaml",
 				"failed to load Helm repository from index", "error loading ... index.yaml", "has no downloadable URLs", ": no API version specified").
-				Unless("x509", "dial tcp", "proxyconnect", "tls: ").Means("There is no chart index at that URL."),
+				Unless("x509", "dial tcp", "proxyconnect", "tls: ", "exceeds the maximum").Means("There is no chart index at that URL."),
 			text("could not find protocol handler for").Unless("handler for: <s3|gs|git+|cm|secrets>").
 				Says("The repository's URL has no scheme that Helm knows.",
 					"Begin it with https://, and check that a variable in it was replaced. If it comes from the index, make that anew with --url."),
@@ -139,6 +139,8 @@ func repositoryRules() []Rule {
 					"- This Helm and the registry disagree. Then the same reference works with another version of Helm."),
 			text("unsupported media type application/vnd.cncf.helm").
 				Says("That is a chart, which was pulled as if it were an image.", "Give it to Helm, with oci:// before it."),
+			text(".tgz: gzip: invalid header").Says("What came from the chart's URL is no archive, but most likely a web page.",
+				"The repository has moved or wants a login, or a proxy answers for it. See the chart's current install instructions."),
 			text("exceeds the maximum index file size").Says("The repository's index is larger than Flux allows.",
 				"Use the chart's OCI registry, or raise source-controller's --helm-index-max-size."),
 			text("failed commit on ref ... unexpected commit <digest|size>").Unless("pull ... image").

@@ -44,7 +44,8 @@ func talosVolumeRules() []Rule {
 			text("failed to revert bootloader", "in initialize sequence: ... unexpected EOF").Near("initialize sequence").
 				Says("Talos cannot read the META partition, as when a disk has the remains of an earlier install.",
 					"Boot with the other disks unplugged to find that disk. If nothing on it is needed, clear its partition table."),
-			text("errorMessage: {why...}").Near("VolumeStatuses.block.talos.dev", "get volumestatus").Means("A volume failed: {why}."),
+			text("errorMessage: {why...}").Near("VolumeStatuses.block.talos.dev", "get volumestatus", "phase: failed type: <partition|disk>").
+				Means("A volume failed: {why}."),
 			text("failed to <mount|remount|unmount> {volume}: {why...}").With("block.MountController").UnlessLater("volume mount ").
 				Says("The volume {volume} cannot be mounted or unmounted: {why}.", "The kernel's log gives the reason:\n  {talosctl} dmesg\n"+
 					"- Its file system is damaged, as by a power cut. Repair it from a live system.\n"+

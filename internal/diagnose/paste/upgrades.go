@@ -47,6 +47,8 @@ func upgradeRules() []Rule {
 		),
 		cause("component-flag-invalid",
 			text("COMPONENT REMOVED <FLAG|FEATURE GATE|ADMISSION PLUGIN>").Means("The config sets something that the new Kubernetes version has removed."),
+			text("invalid argument {gate} for --feature-gates flag").
+				Means("This version does not have the feature gate in {gate}, or no longer lets it be set."),
 			text("Failed to validate kubelet flags err={why...}").Means("The kubelet refuses its flags: {why}."),
 			text("flag provided but not defined: {flag}").Near("etcd [flags]", "logs etcd").Means("etcd does not know the flag {flag}."),
 		),

@@ -23,7 +23,11 @@ type pattern struct {
 	regexp func() *regexp.Regexp
 }
 
-var token = Lazy(`\s*\.\.\.\s*|<[^<>|]*\|[^<>]*>|\{[a-z]+(?:\.\.\.)?\}`)
+var (
+	token = Lazy(`\s*\.\.\.\s*|<[^<>|]*\|[^<>]*>|\{[a-z]+(?:\.\.\.)?\}`)
+	// laterFields matches a message that runs past the end of its field in a structured log, and captures the message.
+	laterFields = Lazy(`^"?([^"]+ [^"]*[^" ]) ?"(?:, ?"\w+":| \w+=).*`)
+)
 
 // Lazy compiles an expression when it is first used, which most commands never do.
 func Lazy(expr string) func() *regexp.Regexp {
@@ -99,7 +103,7 @@ func (p pattern) find(r Record) *Hit {
 			fact := tidy(r.Text[start:spans[2*i+1]])
 			if strings.Contains(fact, " ") { // a message, which is quoted as it was written
 				start += strings.Index(r.Text[start:], fact)
-				fact = r.withQuotes(start, start+len(fact))
+				fact = laterFields().ReplaceAllString(r.withQuotes(start, start+len(fact)), "$1")
 			}
 			h.Facts[name] = fact
 		}
