@@ -76,6 +76,8 @@ func containerPages() []Page {
 			text("mounting {path} to rootfs ... not a directory").Says("A file is mounted over a folder, or a folder over a file.",
 				"Check that the subPath is a key of the ConfigMap or Secret, or that the host path exists: one that does not is made as a folder."),
 			text("mounting {path} to rootfs ... read-only file system").Says("The mountPath of {path} lies inside a read-only volume.", "Move one of the two."),
+			text("mounting {path} to rootfs ... no such device").Says("{path} is mounted as a file system that the kernel lacks, and not as a bind mount.",
+				"Correct the mount's type, or add bind to its options.\n[talos] An entry of machine.kubelet.extraMounts needs that option, whatever its type."),
 			text("mounting {path} to rootfs").Says("{path} cannot be mounted into the container.",
 				"- The source is gone: a host path, or the subPath of a ConfigMap that has changed. Check it, and delete the pod.\n"+
 					"- Its mountPath lies inside a read-only volume, such as a Secret at /run/secrets. Move one of them."),

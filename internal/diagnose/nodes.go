@@ -214,7 +214,7 @@ func nodePages() []Page {
 		Hides: []string{"kubelet-silent", "container-start-failed", "talos-service-failed"},
 		Rules: []Rule{{Grace: briefly, Match: onMessage(
 			pulling("no space left on device").Means("{node|The node} has no room for {image|the image}."),
-			text("error mounting ... to rootfs ... no space left on device").With("containerd", "kubelet", "sandbox").
+			text("error mounting ... to rootfs ... no space left on device").
 				Says("{node|A node} has reached the kernel's limit on mounts. Its disk is not full.",
 					"A shared or Bidirectional bind mount doubles at each restart of its container. Reboot the node, and remove that mount or its sharing.\n"+
 						"[talos] It is usually an rshared entry of machine.kubelet.extraMounts. User volumes in /var/mnt need none."),

@@ -48,7 +48,7 @@ func distributionRules() []Rule {
 						"Kubernetes 1.26 and later need containerd 1.6 or newer."),
 			text("[ERROR CRI]: container runtime is not running", "validate service connection: ... <no such file|connection refused>",
 				"failed to dial ... containerd.sock").Says("The container runtime is not running, or its socket is elsewhere.",
-				"Start it, or name its socket, which for k3s and RKE2 is in /run/k3s/containerd:\n  sudo systemctl status containerd"),
+				"Start it, or name its socket, as with --cri-socket. That of k3s and RKE2 is in /run/k3s/containerd:\n  sudo systemctl status containerd"),
 			text("containerd.sock: connect: permission denied").Says("Only root may use the container runtime's socket.", "Run the command with sudo."),
 			text("/run/systemd/resolve/resolv.conf: no such file").
 				Says("The kubelet's resolvConf names systemd-resolved's file, and that service does not run.",

@@ -40,8 +40,8 @@ func fieldRules() []Rule {
 				Says("A field is null, and its CRD wants the type {want}.",
 					"A key has nothing after it, or the value or variable that it is made from is empty. Set it, or leave the key out.\n"+
 						"[flux] postBuild also empties a ${NAME} that is meant for another program. Write that as $${NAME}."),
-			text("Invalid value: {value}.: ... in body should match").With("host", "dnsNames").Says("The host name {value}. lacks its domain.",
-				"The variable or value that should follow the dot is empty. Define it, and check its spelling."),
+			text("Invalid value: {value}.: ... in body should match").With("host", "dnsNames").Says("The host name {value}. ends in a dot.",
+				"Drop the dot. If a variable or value should follow it, that is empty: define it, and check its spelling."),
 			text("Invalid value: {value}: ... in body should match ^([0-9]+").With("(ms|s|m|h)").
 				Says("{value} is not a duration.", "Write it with a unit of ms, s, m or h, such as 24h."),
 			text("cannot unmarshal {have} into Go struct field {field} of type {want}").With("cannot be handled as", "unable to decode").

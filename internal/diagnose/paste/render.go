@@ -10,7 +10,7 @@ const foreignBraces = "The braces are meant for another program, such as Prometh
 
 const schemaFix = "Compare your values with:\n  helm show values {chart.args}\n" +
 	"- The key is misspelt, wrongly indented, or from another version of the chart, as --reuse-values keeps them. Move or remove it.\n" +
-	"- The value is missing or of the wrong type. Set it; quote a number, or use --set-string.\n" +
+	"- The value is missing or of the wrong type. Set it in a values file, with quotes only round a string: --set makes a string of 0.1.\n" +
 	"- The schema is too strict, as when it refuses a parent chart's global or enabled. Use a newer chart, or --skip-schema-validation."
 
 // namedTemplate is how Go names a template that is no file, as those of Alertmanager, External Secrets and kubectl are.

@@ -93,7 +93,7 @@ func toolRules() []Rule {
 					"- The program is a snap, or SELinux confines it. Install it another way, or move the file."),
 			text("the path {path} does not exist", "cannot operate on non-existent file",
 				"<open|stat|mkdir|write|read> {path}: <no such file|permission denied|is a directory|read-only|no space left|The system cannot find>").
-				Unless("rpc error", "[talos]", "controller-runtime").Means("The file {path|that was named} cannot be used."),
+				Unless("rpc error", "[talos]", "controller-runtime", " /sys/").Means("The file {path|that was named} cannot be used."),
 		),
 		symptom("download-failed",
 			text("download {url}: the server answered {status}", "unable to read URL {url} server reported {status}",
