@@ -43,9 +43,9 @@ func (u helmUser) helm(command string) string {
 	return u.Exec(u.t, "helm", strings.Fields(command)...).Exits(u.t, 0).Stdout
 }
 
-// configure makes echo the one app, with these settings.
+// configure makes echo the one app, with these settings. Configs of one name share an inventory, so each user has its own.
 func (u helmUser) configure(settings string) {
-	u.Write(u.t, "bootui.yaml", "version: 1\nname: helm\nkubeconfig: {from: "+u.cluster.KubeconfigPath+"}\n"+
+	u.Write(u.t, "bootui.yaml", "version: 1\nname: "+u.namespace+"\nkubeconfig: {from: "+u.cluster.KubeconfigPath+"}\n"+
 		"apps:\n  - {name: echo, namespace: "+u.namespace+", "+settings+"}\n")
 }
 
