@@ -27,8 +27,9 @@ func drainRules() []Rule {
 					"Delete one of them:\n  kubectl -n {namespace} get poddisruptionbudgets"),
 			text("evicting pods/{pod} -n {namespace} ... would violate the pod's disruption budget", "would violate the pod's disruption budget").
 				Means("{pod|A pod} may not be evicted: its disruption budget forbids it."),
-			text("cannot delete <DaemonSet-managed Pods|Pods with local storage>", "Pods <that |>declare no controller (use",
-				"pods not managed by ReplicationController", "(use --<ignore-daemonsets to ignore|delete-local-data to override>)").Unless("WARNING: Deleting").
+			text("cannot delete <DaemonSet-managed Pods|Pods with local storage|Pods that declare no controller|Pods not managed by>",
+				"cannot delete Pods declare no controller",
+				"error: pods not managed by ReplicationController", "(use --<ignore-daemonsets to ignore|delete-local-data to override>)").
 				Says("kubectl drain needs permission to skip or delete some of the pods.",
 					"Add the flags that it names. --ignore-daemonsets is harmless. --delete-emptydir-data loses those pods' scratch data, and --force "+
 						"deletes pods that nothing will make again."),

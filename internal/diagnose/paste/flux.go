@@ -101,7 +101,8 @@ func fluxRules() []Rule {
 						"- The ImageRepository has no tags: its scan fails, or the controller has just restarted.\n  flux get images repository -A"),
 			text("header value is invalid", "unable to validate payload").Near("receiver", "notification-controller").
 				Says("The Receiver refuses the webhook's signature.", "Give the git host the token of the Receiver's Secret, and check the Receiver's type."),
-			text("chart values reference {object} ... has no value", "unable to merge value from key ... into target path").Unless("nil map").
+			text("chart values reference {object} ... <unable to merge value|into target path|has no value>",
+				"unable to merge value from key ... into target path").Unless("nil map").
 				Says("Flux reads a value with a targetPath as Helm's --set does, and this one has a comma, bracket or line break.",
 					"Put the value in single quotes, set literal: true in a Flux that has it, or drop targetPath and store a YAML document."),
 			text("could not resolve <Secret|ConfigMap> chart values reference {object}").

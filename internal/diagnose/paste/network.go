@@ -12,7 +12,7 @@ const Relayed = "<an error on the server (|error trying to reach service:>"
 
 // networkRules recognise connections that failed, when nothing says what they were for.
 func networkRules() []Rule {
-	checks := []string{"probe failed", "Health check failed", "LAST HEALTH MESSAGE", ":10248"}
+	checks := []string{"probe failed", "Health check failed", "LAST HEALTH MESSAGE", "[kubelet-check]"}
 	return []Rule{
 		cause("connection-failed",
 			text("dial tcp {host}:<10249|10257|10259|2381>: connect: connection refused").With("/metrics").

@@ -43,6 +43,7 @@ func nodeNetworkRules() []Rule {
 						"  {talosctl} get links"),
 		),
 		cause("node-no-route",
+			text("config.yaml: dial tcp ... network is unreachable").Unless("tcp [").Means("{node|The node} has no route to the server that holds its config."),
 			text("node IP: {address} not found in the host's network interfaces").Says("The kubelet is set to use {address}, which the node does not have.",
 				"Correct or remove the kubelet's node-ip.\n"+
 					"[talos] Choose the address by its subnet, in a patch:\n  machine: {kubelet: {nodeIP: {validSubnets: [LAN_CIDR]}}}"),

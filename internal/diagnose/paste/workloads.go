@@ -36,6 +36,7 @@ func workloadRules() []Rule {
 			text("no volume plugin matched").
 				Says("The claim's class has no provisioner, so its volumes must be made by hand.",
 					"Create a PersistentVolume of that class, or use a class that has a provisioner."),
+			text("Warning ProvisioningFailed").Means("The claim's provisioner cannot make the volume."),
 		),
 		generic("volume-provisioning-failed",
 			text("NAME STATUS VOLUME CAPACITY ... Pending", "StorageClass: {class} Status: Pending").UnlessNear("waiting for first consumer").
